@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(Selvage VERSION 0.1.0 LANGUAGES C CXX Fortran
+        DESCRIPTION "A high-order solver mini-app for studying and trusting MPI halo exchanges")
+
+option(SELVAGE_SOLVER "Build the solver; without it, only the halo library and the recorder" ON)
+option(SELVAGE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SELVAGE_WERROR "Treat compiler warnings as errors" OFF)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(SelvageTargets)
+include(SelvageDependencies)
+
+set(folders base comm halo diagnose watch cli)
+if(SELVAGE_SOLVER)
+  list(APPEND folders numerics physics grid dg io solver report)
+endif()
+list(APPEND folders capi app)
+foreach(folder IN LISTS folders)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt")
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+if(EXISTS "${PROJECT_SOURCE_DIR}/fortran/CMakeLists.txt")
+  add_subdirectory(fortran)
+endif()
+
+if(SELVAGE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

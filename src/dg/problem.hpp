@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "base/point.hpp"
+#include "physics/equation.hpp"
+
+namespace selvage::dg {
+
+inline constexpr int max_order = 8;
+
+enum class VolumeForm { weak, split };
+enum class FaceFlux { rusanov, central, ranocha };
+
+// The split form and the Ranocha flux exist for Euler only.
+struct Scheme {
+  int order = 4;  // nodes per direction
+  VolumeForm volume = VolumeForm::weak;
+  FaceFlux flux = FaceFlux::rusanov;
+};
+
+// Values given in space and time. Evaluation must not throw: it runs while messages are in flight.
+struct Field {
+  std::function<void(const Point& x, double t, std::span<double> values)> evaluate;
+  bool depends_on_time = true;  // if not, it is evaluated once
+};
+
+struct BoundaryCondition {
+  physics::BoundaryType type = physics::BoundaryType::state;
+  // For `state`, the primitive variables; for `outflow`, the pressure alone, or no function where
+  // none is imposed.
+  Field given;
+};
+
+struct Problem {
+  physics::Equation equation;
+  Scheme scheme;
+  std::vector<BoundaryCondition> boundaries;  // one for each of the subdomain's
+  Field source;                               // in conserved variables; may have no function
+};
+
+}  // namespace selvage::dg

@@ -1,0 +1,74 @@
+# How tests are built and launched. Every test has a time limit.
+
+find_package(GTest REQUIRED)
+
+function(selvage_python_has_pytest result candidate)
+  execute_process(COMMAND "${candidate}" -c "import pytest" RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+# Debian's Python packages serve Debian's interpreter, which need not be the first on the path.
+find_program(SELVAGE_PYTHON python3 HINTS "$ENV{CONDA_PREFIX}/bin" /usr/bin
+             VALIDATOR selvage_python_has_pytest REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+
+# Open MPI needs leave to run as root and on more ranks than cores; other libraries ignore these.
+set(SELVAGE_TEST_ENVIRONMENT
+  OMPI_ALLOW_RUN_AS_ROOT=1
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_mpi_yield_when_idle=1
+  OMPI_MCA_odls_base_sigkill_timeout=0
+  "SELVAGE_TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}"
+  "SELVAGE_TEST_BUILD=${PROJECT_BINARY_DIR}"
+  "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support"
+  PYTHONDONTWRITEBYTECODE=1)
+
+add_library(selvage_mpi_test_main STATIC support/mpi_test_main.cpp)
+target_link_libraries(selvage_mpi_test_main PUBLIC GTest::gtest MPI::MPI_CXX)
+
+# Gives a test the environment above. Tests that start ranks take two cores' worth of `ctest -j`.
+function(selvage_test_properties name timeout processors)
+  if(NOT timeout)
+    set(timeout 300)
+  endif()
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT ${timeout} PROCESSORS ${processors} ENVIRONMENT "${SELVAGE_TEST_ENVIRONMENT}")
+endfunction()
+
+# selvage_gtest(NAME SOURCES ... LIBRARIES ... [RANKS 1 2 7] [TIMEOUT seconds])
+# With RANKS, the program runs under mpiexec once for each count.
+function(selvage_gtest name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT" "SOURCES;LIBRARIES;RANKS")
+  add_executable(test_${name} ${arg_SOURCES})
+  target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES})
+  target_include_directories(test_${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_compile_definitions(test_${name} PRIVATE SELVAGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # GoogleTest's macros take twice as long to compile with optimisation.
+  target_compile_options(test_${name} PRIVATE -O0)
+  if(arg_RANKS)
+    target_link_libraries(test_${name} PRIVATE selvage_mpi_test_main)
+    foreach(ranks IN LISTS arg_RANKS)
+      add_test(NAME ${name}.ranks${ranks}
+               COMMAND "${MPIEXEC_EXECUTABLE}" -n ${ranks} $<TARGET_FILE:test_${name}>)
+      selvage_test_properties(${name}.ranks${ranks} "${arg_TIMEOUT}" 2)
+    endforeach()
+  else()
+    target_link_libraries(test_${name} PRIVATE GTest::gtest_main)
+    add_test(NAME ${name} COMMAND test_${name})
+    selvage_test_properties(${name} "${arg_TIMEOUT}" 1)
+  endif()
+endfunction()
+
+# selvage_pytest(NAME [TIMEOUT seconds]) runs test_NAME.py of the current folder.
+function(selvage_pytest name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT" "")
+  add_test(NAME ${name}
+           COMMAND "${SELVAGE_PYTHON}" -m pytest -q -p no:cacheprovider --durations=5
+                   "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
+  selvage_test_properties(${name} "${arg_TIMEOUT}" 2)
+endfunction()

@@ -1,0 +1,63 @@
+"""Starts programs for the tests as a user would, each under a time limit."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+SHARED = SOURCE.parent / "shared"
+BUILD = Path(os.environ["SELVAGE_TEST_BUILD"])
+MPIEXEC = os.environ["SELVAGE_TEST_MPIEXEC"]
+SELVAGE = BUILD / "bin" / "selvage"
+SELVAGE_FORTRAN = BUILD / "bin" / "selvage-fortran"
+TEST_PROGRAMS = BUILD / "tests" / "bin"
+
+_version = subprocess.run([MPIEXEC, "--version"], capture_output=True, text=True).stdout
+OPEN_MPI = "open-mpi" in _version.lower()
+
+
+@dataclass
+class Result:
+    code: int
+    stdout: str
+    stderr: str
+    summary: dict = None
+
+    def ok(self):
+        assert self.code == 0, f"exit {self.code}\n{self.stdout}\n{self.stderr}"
+        return self
+
+
+def start(*command, cwd, ranks=None, env=None):
+    """Starts the command, under mpiexec if `ranks` is given, and returns the process."""
+    launcher = [MPIEXEC, "-n", ranks] if ranks else []
+    return subprocess.Popen(
+        [str(word) for word in (*launcher, *command)], cwd=cwd, env={**os.environ, **(env or {})},
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+        text=True, errors="replace")
+
+
+def finish(process, timeout=120):
+    try:
+        stdout, stderr = process.communicate(timeout=timeout)
+    except subprocess.TimeoutExpired:
+        process.terminate()  # mpiexec passes this on to its ranks
+        stdout, stderr = process.communicate(timeout=20)
+        raise AssertionError(f"{process.args} took over {timeout} s\n{stdout}\n{stderr}") from None
+    return Result(process.returncode, stdout, stderr)
+
+
+def run(*command, cwd, ranks=None, env=None, timeout=120):
+    return finish(start(*command, cwd=cwd, ranks=ranks, env=env), timeout)
+
+
+def selvage(*arguments, cwd, settings=None, program=SELVAGE, **options):
+    """Runs a command with --summary, and with --set for each of `settings`."""
+    summary = Path(cwd) / "summary.json"
+    summary.unlink(missing_ok=True)
+    sets = [word for key, value in (settings or {}).items() for word in ("--set", f"{key}={value}")]
+    result = run(program, *arguments, *sets, "--summary", summary, cwd=cwd, **options)
+    result.summary = json.loads(summary.read_text()) if summary.exists() else None
+    return result
