@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+// How Selvage's own code talks to the recorder. The symbols are weak, so a library that includes
+// this header links nothing, and every function does nothing when no recorder is loaded.
+extern "C" {
+[[gnu::weak]] void selvage_watch_configure(int enabled, const char* folder, double timeout,
+                                           int strict, const char* summary);
+[[gnu::weak]] void selvage_watch_label(std::int64_t step, int stage);
+[[gnu::weak]] void selvage_watch_begin_wait(const char* what, int world_rank);
+[[gnu::weak]] void selvage_watch_end_wait();
+[[gnu::weak]] void selvage_watch_progress();
+[[gnu::weak]] std::int64_t selvage_watch_open_requests();
+[[gnu::weak]] std::size_t selvage_watch_findings(char* text, std::size_t capacity);
+}
+
+namespace selvage::watch {
+
+struct Settings {
+  bool enabled = true;  // once off, the recorder stays off
+  std::string folder;   // for the records; made only when there is something to put in it
+  double timeout = 0;   // seconds without progress before the job is stopped; 0 for the default
+  bool strict = false;
+  std::string summary;  // receives the summary of `diagnose` when the job ends, hang or not
+};
+
+// Every rank calls this with the same settings, after MPI_Init. It does not communicate.
+// What the user gave to `selvage watch` takes precedence.
+inline void configure(const Settings& settings) {
+  if (selvage_watch_configure == nullptr) return;
+  selvage_watch_configure(settings.enabled, settings.folder.c_str(), settings.timeout,
+                          settings.strict, settings.summary.c_str());
+}
+
+// Says where the solver is, for a diagnosis to quote. A negative number is left out.
+inline void label(std::int64_t step, int stage) {
+  if (selvage_watch_label != nullptr) selvage_watch_label(step, stage);
+}
+
+// Spans a wait for another rank that is not an MPI call, such as a loop on a flag in shared
+// memory. Its end counts as progress. `what` is a string literal: "a shared-memory flag".
+class Wait {
+ public:
+  [[gnu::always_inline]] Wait(const char* what, int world_rank) {
+    if (selvage_watch_begin_wait != nullptr) selvage_watch_begin_wait(what, world_rank);
+  }
+  ~Wait() {
+    if (selvage_watch_end_wait != nullptr) selvage_watch_end_wait();
+  }
+  Wait(const Wait&) = delete;
+  Wait& operator=(const Wait&) = delete;
+};
+
+// Notes an exchange that completed with no MPI call and no wait.
+inline void progress() {
+  if (selvage_watch_progress != nullptr) selvage_watch_progress();
+}
+
+// This rank's requests that were started and neither completed nor freed; -1 with no recorder.
+inline std::int64_t open_requests() {
+  return selvage_watch_open_requests != nullptr ? selvage_watch_open_requests() : -1;
+}
+
+// One line for each finding, "kind: message"; empty if there is none. Before MPI_Finalize they are
+// those that this rank can see alone, and after it the whole job's, on every rank.
+inline std::string findings() {
+  if (selvage_watch_findings == nullptr) return {};
+  std::string text(std::size_t{1} << 14, '\0');
+  text.resize(selvage_watch_findings(text.data(), text.size()));
+  return text;
+}
+
+}  // namespace selvage::watch
