@@ -1,0 +1,269 @@
+#include "config/case.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "base/files.hpp"
+#include "config/sections.hpp"
+
+namespace selvage::config {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::vector<std::string>;
+
+constexpr std::uintmax_t max_case_bytes = 256 << 10;
+constexpr std::int64_t max_count = 1'000'000'000'000'000;  // exact as a double
+constexpr int max_components = 1024;
+
+// In the order of their enumerations.
+const Names equation_names{"advection", "euler"};
+const Names volume_names{"weak", "split"};
+const Names flux_names{"rusanov", "central", "ranocha"};
+const Names reduction_names{"allreduce", "ireduce-ibcast"};
+const Names partition_names{"metis", "blocks"};
+
+template <class Enumeration>
+void read_choice(const Value& table, std::string_view key, const Names& names, Enumeration& into) {
+  if (const Value* value = table.find(key)) into = static_cast<Enumeration>(value->choice(names));
+}
+
+// Of two keys that exclude each other, a later --set wins, since --set cannot remove a key.
+void keep_one(const Value*& first, const Value*& second) {
+  if (first == nullptr || second == nullptr) return;
+  if (first->layer == second->layer) {
+    throw second->place.error("give either {} or {}, not both", first->key, second->key);
+  }
+  (first->layer < second->layer ? first : second) = nullptr;
+}
+
+// A path typed after --set may as well be relative to the working folder.
+fs::path mesh_path(const Value& value, const fs::path& case_file) {
+  const fs::path given = value.string();
+  const fs::path beside_case = case_file.parent_path() / given;
+  std::error_code ignored;
+  if (value.layer == 0 || !fs::exists(given, ignored)) return fs::path(beside_case);
+  if (fs::exists(beside_case, ignored) && !fs::equivalent(given, beside_case, ignored)) {
+    throw value.place.error("both {} and {} exist; give an absolute path", given.string(),
+                            beside_case.string());
+  }
+  return fs::path(given);
+}
+
+const std::vector<Value>& per_direction(const Value& list, std::size_t dimension) {
+  if (list.items().size() != dimension) {
+    throw list.wrong_type(fmt::format("a list of {}, as long as mesh.cells", dimension));
+  }
+  return list.items();
+}
+
+void read_box(const Value& table, const Value& cells, Case& result) {
+  MeshSettings& box = result.mesh;
+  const std::size_t dimension = cells.items().size();
+  if (dimension != 2 && dimension != 3) throw cells.wrong_type("a list of 2 or 3");
+  for (const Value& count : cells.items()) box.cells.push_back(count.integer(1, max_count));
+  for (const auto& [key, corner] : {std::pair{"lower", &box.lower}, {"upper", &box.upper}}) {
+    const Value* list = table.find(key);
+    if (list == nullptr) throw cells.place.error("a box also needs mesh.{}", key);
+    for (const Value& item : per_direction(*list, dimension)) corner->push_back(item.number());
+  }
+  for (std::size_t d = 0; d < dimension; ++d) {
+    if (box.upper[d] > box.lower[d] && std::isfinite(box.upper[d] - box.lower[d])) continue;
+    throw result.place("mesh.upper")
+        .error("in {}, upper is {} and lower is {}; upper must be above it by a finite length",
+               "xyz"[d], box.upper[d], box.lower[d]);
+  }
+  const Value* periodic = table.find("periodic");
+  if (periodic != nullptr && periodic->kind == Value::Kind::list) {
+    for (const Value& item : per_direction(*periodic, dimension)) {
+      box.periodic.push_back(item.boolean());
+    }
+  } else {
+    box.periodic.assign(dimension, periodic != nullptr && periodic->boolean());
+  }
+}
+
+void read_mesh(const Value& table, Case& result) {
+  table.allow_only({"file", "cells", "lower", "upper", "periodic"});
+  const Value* file = table.find("file");
+  const Value* cells = table.find("cells");
+  keep_one(file, cells);
+  if (cells != nullptr) return read_box(table, *cells, result);
+  if (file == nullptr) {
+    throw result.place("mesh").error("give a file, or a box's cells, lower and upper");
+  }
+  for (const Value& other : table.members()) {
+    if (&other == file || other.layer < file->layer) continue;
+    throw other.place.error("this key describes a box, but the mesh comes from a file{}",
+                            other.key == "periodic"
+                                ? "; join its sides with type = \"periodic\" in [boundary.NAME]"
+                                : "");
+  }
+  result.mesh.file = mesh_path(*file, result.file);
+}
+
+void read_equation(const Value& table, Case& result) {
+  table.allow_only({"name", "gamma", "velocity", "components"});
+  physics::Equation& equation = result.equation;
+  if (table.find("name") == nullptr) {
+    throw result.place("equation.name").error("missing; choose {}", listed(equation_names, "or"));
+  }
+  read_choice(table, "name", equation_names, equation.kind);
+  const bool euler = equation.kind == physics::Equation::Kind::euler;
+  for (const Value& member : table.members()) {
+    if (member.key == "name" || (member.key == "gamma") == euler) continue;
+    throw member.place.error("this key does not apply to {}", name_of(equation.kind));
+  }
+  if (const Value* gamma = table.find("gamma")) equation.gamma = gamma->number_above(1);
+  if (euler) return;
+
+  if (const Value* count = table.find("components")) {
+    equation.components = static_cast<int>(count->integer(1, max_components));
+  }
+  const Value* velocity = table.find("velocity");
+  if (velocity == nullptr) {
+    throw result.place("equation.velocity").error("missing; advection needs one, as in [1, 0.5]");
+  }
+  const std::size_t entries = velocity->items().size();
+  if (entries != 2 && entries != 3) throw velocity->wrong_type("a list of 2 or 3");
+  for (std::size_t d = 0; d < entries; ++d) equation.velocity[d] = velocity->items()[d].number();
+  result.velocity_entries = static_cast<int>(entries);
+}
+
+void read_scheme(const Value& table, Case& result) {
+  table.allow_only({"order", "volume", "flux"});
+  dg::Scheme& scheme = result.scheme;
+  if (const Value* order = table.find("order")) {
+    scheme.order = static_cast<int>(order->integer(1, dg::max_order));
+  }
+  read_choice(table, "volume", volume_names, scheme.volume);
+  read_choice(table, "flux", flux_names, scheme.flux);
+  if (result.equation.kind == physics::Equation::Kind::euler) return;
+  if (scheme.volume == dg::VolumeForm::split) {
+    throw result.place("scheme.volume").error("the split form is for euler; advection takes weak");
+  }
+  if (scheme.flux == dg::FaceFlux::ranocha) {
+    throw result.place("scheme.flux")
+        .error("the ranocha flux is for euler; advection takes rusanov or central");
+  }
+}
+
+// Seconds, or "H:MM:SS". Shorter forms mean different things to different batch systems.
+double duration(const Value& value) {
+  if (value.kind == Value::Kind::integer || value.kind == Value::Kind::real) {
+    return value.number_above(0);
+  }
+  const char* next = value.text.data();
+  const char* const end = next + value.text.size();
+  double seconds = 0;
+  for (int part = 0; part < 3; ++part) {
+    unsigned count = 0;
+    const std::from_chars_result read = std::from_chars(next, end, count);
+    if (read.ec != std::errc{} || (part > 0 && count > 59)) break;
+    seconds = 60 * seconds + count;
+    if (part == 2 && read.ptr == end && seconds > 0) return seconds;
+    if (*read.ptr != ':') break;
+    next = read.ptr + 1;
+  }
+  throw value.wrong_type("seconds, or hours, minutes and seconds as \"12:00:00\"");
+}
+
+void read_time(const Value& table, TimeSettings& time) {
+  table.allow_only({"end", "steps", "cfl", "dt", "wall_limit"});
+  if (const Value* end = table.find("end")) {
+    time.end = end->number();
+    if (*time.end < 0) throw end->wrong_type("a time of 0 or more");
+  }
+  if (const Value* steps = table.find("steps")) time.steps = steps->integer(0, max_count);
+  const Value* cfl = table.find("cfl");
+  const Value* dt = table.find("dt");
+  keep_one(cfl, dt);
+  if (cfl != nullptr) time.cfl = cfl->number_above(0);
+  if (dt != nullptr) time.dt = dt->number_above(0);
+  if (const Value* limit = table.find("wall_limit")) time.wall_limit = duration(*limit);
+}
+
+void read_halo(const Value& table, HaloSettings& halo) {
+  table.allow_only({"strategy", "reduction"});
+  if (const Value* strategy = table.find("strategy")) halo.strategy = strategy->string();
+  read_choice(table, "reduction", reduction_names, halo.reduction);
+}
+
+void read_output(const Value& table, Case& result) {
+  table.allow_only({"dir", "snapshot_every", "checkpoint_every", "history_every"});
+  const auto interval = [&](std::string_view key) {
+    const Value* value = table.find(key);
+    return value != nullptr ? value->integer(0, max_count) : 0;
+  };
+  const Value* dir = table.find("dir");
+  result.output = {dir != nullptr ? dir->string() : result.file.stem().string() + ".out",
+                   interval("snapshot_every"), interval("checkpoint_every"),
+                   interval("history_every")};
+}
+
+void read_watch(const Value& table, WatchSettings& watch) {
+  table.allow_only({"enabled", "timeout", "strict"});
+  if (const Value* enabled = table.find("enabled")) watch.enabled = enabled->boolean();
+  if (const Value* timeout = table.find("timeout")) watch.timeout = duration(*timeout);
+  if (const Value* strict = table.find("strict")) watch.strict = strict->boolean();
+}
+
+void note_places(const Value& table, const std::string& prefix, Case& result) {
+  for (const Value& member : table.members()) {
+    result.places[prefix + member.key] = member.place;
+    if (member.kind == Value::Kind::table) note_places(member, prefix + member.key + ".", result);
+  }
+}
+
+}  // namespace
+
+const Value& section(const Value& root, std::string_view name) {
+  static const Value empty;
+  const Value* found = root.find(name);
+  return found != nullptr ? *found : empty;
+}
+
+Place Case::place(const std::string& key) const {
+  const auto found = places.find(key);
+  return found != places.end() ? found->second : Place{fmt::format("{}: {}", file.string(), key)};
+}
+
+Case read_case(const fs::path& file, const std::vector<std::string>& settings) {
+  return parse_case(read_file(file, max_case_bytes), file, settings);
+}
+
+Case parse_case(std::string text, const fs::path& file, const std::vector<std::string>& settings) {
+  const Value root = parse_document(text, file.string(), settings);
+  root.allow_only({"mesh", "equation", "scheme", "time", "constants", "initial", "source",
+                   "boundary", "analysis", "halo", "partition", "output", "watch"});
+  Case result;
+  result.file = file;
+  result.text = std::move(text);
+  result.settings = settings;
+  note_places(root, "", result);
+
+  read_mesh(section(root, "mesh"), result);
+  read_equation(section(root, "equation"), result);
+  read_scheme(section(root, "scheme"), result);
+  read_time(section(root, "time"), result.time);
+  read_fields(root, result);
+  read_halo(section(root, "halo"), result.halo);
+  read_output(section(root, "output"), result);
+  read_watch(section(root, "watch"), result.watch);
+
+  const Value& analysis = section(root, "analysis");
+  analysis.allow_only({"exact"});
+  if (const Value* exact = analysis.find("exact")) result.exact = exact->boolean();
+  const Value& partition = section(root, "partition");
+  partition.allow_only({"method"});
+  read_choice(partition, "method", partition_names, result.partition);
+  return result;
+}
+
+std::string name_of(physics::Equation::Kind kind) { return equation_names[static_cast<int>(kind)]; }
+std::string name_of(dg::VolumeForm form) { return volume_names[static_cast<int>(form)]; }
+std::string name_of(dg::FaceFlux flux) { return flux_names[static_cast<int>(flux)]; }
+std::string name_of(PartitionMethod method) { return partition_names[static_cast<int>(method)]; }
+
+}  // namespace selvage::config

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/document.hpp"
+#include "config/formula.hpp"
+#include "dg/problem.hpp"
+#include "physics/equation.hpp"
+
+namespace selvage::config {
+
+// A file, or else a box with an entry for each of its directions.
+struct MeshSettings {
+  std::filesystem::path file;
+  std::vector<std::int64_t> cells;
+  std::vector<double> lower;
+  std::vector<double> upper;
+  std::vector<bool> periodic;
+};
+
+// Two groups of faces, each by name or number.
+struct PeriodicPair {
+  std::string group;
+  std::string partner;
+};
+
+struct TimeSettings {
+  std::optional<double> end;
+  std::optional<std::int64_t> steps;
+  double cfl = 1;
+  std::optional<double> dt;          // if set, cfl is not used
+  std::optional<double> wall_limit;  // seconds
+};
+
+enum class Reduction { allreduce, ireduce_ibcast };
+
+struct HaloSettings {
+  std::string strategy = "waitall-both";  // not checked here, since programs register their own
+  Reduction reduction = Reduction::allreduce;
+};
+
+enum class PartitionMethod { metis, blocks };
+
+// Each interval is in steps, and 0 means never.
+struct OutputSettings {
+  std::filesystem::path dir;
+  std::int64_t snapshot_every = 0;
+  std::int64_t checkpoint_every = 0;
+  std::int64_t history_every = 0;
+};
+
+struct WatchSettings {
+  bool enabled = true;
+  double timeout = 0;  // seconds; 0 for the recorder's own rule
+  bool strict = false;
+};
+
+// By variable. Advection's `u` has a formula for each component, and all others have one.
+using Formulas = std::map<std::string, std::vector<Formula>>;
+
+struct BoundarySettings {
+  std::string group;  // a name, a number or "default"
+  physics::BoundaryType type = physics::BoundaryType::state;
+  Formulas given;
+};
+
+// All that can be known without reading the mesh.
+struct Case {
+  std::filesystem::path file;
+  std::string text;
+  std::vector<std::string> settings;  // the arguments of --set
+
+  MeshSettings mesh;
+  std::vector<PeriodicPair> periodic;
+  PartitionMethod partition = PartitionMethod::metis;
+
+  physics::Equation equation;  // with no dimension yet
+  int velocity_entries = 0;
+  dg::Scheme scheme;
+  Formulas initial;
+  Formulas source;
+  std::vector<BoundarySettings> boundaries;  // those that are not periodic
+  bool exact = false;
+
+  TimeSettings time;
+  HaloSettings halo;
+  OutputSettings output;
+  WatchSettings watch;
+
+  // Where a key such as "halo.strategy" was given, or else where it belongs.
+  Place place(const std::string& key) const;
+  std::map<std::string, Place> places;
+};
+
+// These make no MPI call. They throw bad input that names the file, line and key, or the setting.
+Case read_case(const std::filesystem::path& file, const std::vector<std::string>& settings = {});
+// The text need not be on disk: `file` names the case and anchors a relative mesh.file.
+Case parse_case(std::string text, const std::filesystem::path& file,
+                const std::vector<std::string>& settings = {});
+
+// The words that a case uses for these choices.
+std::string name_of(physics::Equation::Kind kind);
+std::string name_of(dg::VolumeForm form);
+std::string name_of(dg::FaceFlux flux);
+std::string name_of(PartitionMethod method);
+
+}  // namespace selvage::config

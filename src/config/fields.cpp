@@ -1,0 +1,168 @@
+#include <algorithm>
+#include <set>
+
+#include "config/sections.hpp"
+
+namespace selvage::config {
+namespace {
+
+using Names = std::vector<std::string>;
+
+constexpr std::size_t max_constants = 256;
+
+Formula read_formula(const Value& value, const Constants& constants) {
+  if (value.kind == Value::Kind::integer || value.kind == Value::Kind::real) {
+    return Formula(value.number());
+  }
+  if (value.kind != Value::Kind::string) throw value.wrong_type("a number or a formula in quotes");
+  try {
+    return {value.text, constants};
+  } catch (const Error& error) {
+    throw value.place.error("bad formula \"{:.200}\": {}", value.text, error.what());
+  }
+}
+
+// Constants may use each other in any order, since a TOML table has none.
+class ConstantReader {
+ public:
+  ConstantReader(const Value& table, const physics::Equation& equation) : table_(table) {
+    if (table.members().size() > max_constants) {
+      throw table.place.error("there are over {} constants", max_constants);
+    }
+    if (equation.kind == physics::Equation::Kind::euler && table.find("gamma") == nullptr) {
+      constants_["gamma"] = equation.gamma;
+    }
+    for (const Value& member : table.members()) {
+      try {
+        check_constant_name(member.key);
+      } catch (const Error& error) {
+        throw member.place.error("{}", error.what());
+      }
+    }
+    for (const Value& member : table.members()) define(member);
+  }
+
+  const Constants& constants() const { return constants_; }
+
+ private:
+  void define(const Value& value) {
+    if (constants_.contains(value.key)) return;
+    if (!begun_.insert(value.key).second) throw value.place.error("it is defined through itself");
+    for (const std::string& name : names_in(value.text)) {
+      if (const Value* needed = table_.find(name)) define(*needed);
+    }
+    const Formula formula = read_formula(value, constants_);
+    if (!formula.is_constant()) throw value.place.error("a constant cannot use x, y, z or t");
+    constants_[value.key] = formula({}, 0);
+  }
+
+  const Value& table_;
+  Constants constants_;
+  std::set<std::string> begun_;
+};
+
+class FieldReader {
+ public:
+  FieldReader(const Value& root, const physics::Equation& equation)
+      : euler_(equation.kind == physics::Equation::Kind::euler),
+        components_(euler_ ? 1 : equation.components),
+        constants_(ConstantReader(section(root, "constants"), equation).constants()) {}
+
+  Names primitive() const { return euler_ ? Names{"rho", "u", "v", "w", "p"} : Names{"u"}; }
+  Names conserved() const {
+    return euler_ ? Names{"rho", "rho_u", "rho_v", "rho_w", "E"} : Names{"u"};
+  }
+
+  // The table may also hold `other_keys`, which are left alone.
+  Formulas read(const Value& table, const Names& variables, Names other_keys = {}) const {
+    other_keys.insert(other_keys.end(), variables.begin(), variables.end());
+    table.allow_only(other_keys);
+    Formulas formulas;
+    for (const std::string& name : variables) {
+      if (const Value* value = table.find(name)) formulas[name] = read_components(*value);
+    }
+    return formulas;
+  }
+
+ private:
+  std::vector<Formula> read_components(const Value& value) const {
+    if (euler_ || value.kind != Value::Kind::list) {
+      return std::vector<Formula>(components_, read_formula(value, constants_));
+    }
+    if (value.items().size() != components_) {
+      throw value.wrong_type(
+          fmt::format("one formula, or a list as long as equation.components ({})", components_));
+    }
+    std::vector<Formula> formulas;
+    for (const Value& item : value.items()) formulas.push_back(read_formula(item, constants_));
+    return formulas;
+  }
+
+  bool euler_;
+  std::size_t components_;
+  Constants constants_;
+};
+
+std::string group_name(const Value& value) {
+  return value.kind == Value::Kind::integer ? fmt::format("{}", value.scalar) : value.string();
+}
+
+void read_periodic(const Value& table, Case& result) {
+  const Value* partner = table.find("partner");
+  if (table.key == "default") throw table.place.error("a periodic boundary needs a group's name");
+  if (partner == nullptr) throw table.place.error("a periodic boundary needs partner = \"GROUP\"");
+  const PeriodicPair pair{table.key, group_name(*partner)};
+  if (pair.group == pair.partner) throw partner->place.error("a group cannot be its own partner");
+  for (const PeriodicPair& other : result.periodic) {
+    if (other.group == pair.partner && other.partner == pair.group) return;
+    if (other.group == pair.partner || other.partner == pair.partner ||
+        other.partner == pair.group) {
+      throw partner->place.error("\"{}\" is already paired with \"{}\"", other.group,
+                                 other.partner);
+    }
+  }
+  result.periodic.push_back(pair);
+}
+
+void read_boundary(const Value& section, const FieldReader& reader, Case& result) {
+  const Names types{"state", "slip-wall", "outflow", "periodic"};
+  if (section.kind != Value::Kind::table) {
+    throw section.wrong_type("a section for one group, as in [boundary.wall]");
+  }
+  const Formulas given = reader.read(section, reader.primitive(), {"type", "partner"});
+  const Value* type = section.find("type");
+  if (type == nullptr) throw section.place.error("give it a type: {}", listed(types, "or"));
+  const std::size_t choice = type->choice(types);
+  const std::string& name = types[choice];
+
+  BoundarySettings boundary{section.key, {}, {}};
+  for (const Value& member : section.members()) {
+    const bool applies = member.key == "partner"
+                             ? name == "periodic"
+                             : name == "state" || (name == "outflow" && member.key == "p");
+    // A type changed by --set leaves the file's other keys behind.
+    if (!applies && &member != type && member.layer >= type->layer) {
+      throw member.place.error("this key does not apply to a boundary of type {}", name);
+    }
+    if (applies && given.contains(member.key)) boundary.given[member.key] = given.at(member.key);
+  }
+  if (name == "periodic") return read_periodic(section, result);
+  boundary.type = static_cast<physics::BoundaryType>(choice);
+  if (name == "slip-wall" && result.equation.kind != physics::Equation::Kind::euler) {
+    throw type->place.error("slip-wall is for euler; advection takes state, outflow or periodic");
+  }
+  result.boundaries.push_back(std::move(boundary));
+}
+
+}  // namespace
+
+void read_fields(const Value& root, Case& result) {
+  const FieldReader reader(root, result.equation);
+  result.initial = reader.read(section(root, "initial"), reader.primitive());
+  result.source = reader.read(section(root, "source"), reader.conserved());
+  for (const Value& boundary : section(root, "boundary").members()) {
+    read_boundary(boundary, reader, result);
+  }
+}
+
+}  // namespace selvage::config

@@ -1,0 +1,160 @@
+#include "config/problem.hpp"
+
+#include <algorithm>
+
+#include "base/spelling.hpp"
+
+namespace selvage::config {
+namespace {
+
+using Names = std::vector<std::string>;
+
+bool is_euler(const Case& setup) { return setup.equation.kind == physics::Equation::Kind::euler; }
+bool is_zero(const Formula& formula) { return formula.same_as(Formula(0)); }
+
+Names primitive_keys(const Case& setup, int dimension) {
+  if (!is_euler(setup)) return {"u"};
+  return dimension == 2 ? Names{"rho", "u", "v", "p"} : Names{"rho", "u", "v", "w", "p"};
+}
+
+Names conserved_keys(const Case& setup, int dimension) {
+  if (!is_euler(setup)) return {"u"};
+  return dimension == 2 ? Names{"rho", "rho_u", "rho_v", "E"}
+                        : Names{"rho", "rho_u", "rho_v", "rho_w", "E"};
+}
+
+// The formulas of a section in the order of `keys`, each from `given` or else from `fallback`.
+std::vector<Formula> in_order(const Case& setup, const std::string& section, const Names& keys,
+                              const Formulas& given, const Formulas& fallback) {
+  const auto place = [&](const std::string& key) { return setup.place(section + '.' += key); };
+  for (const auto& [key, formulas] : given) {
+    if (std::find(keys.begin(), keys.end(), key) == keys.end() && !is_zero(formulas.front())) {
+      throw place(key).error("the mesh is two-dimensional, so this must be 0 or left out");
+    }
+  }
+  std::vector<Formula> ordered;
+  for (const std::string& key : keys) {
+    const Formulas& from = given.contains(key) ? given : fallback;
+    if (!from.contains(key)) {
+      throw place(key).error("missing; {} on this mesh needs {}", name_of(setup.equation.kind),
+                             listed(keys, "and"));
+    }
+    ordered.insert(ordered.end(), from.at(key).begin(), from.at(key).end());
+  }
+  return ordered;
+}
+
+dg::Field source(const Case& setup, int dimension) {
+  const Names keys = conserved_keys(setup, dimension);
+  Formulas zeros;
+  for (const std::string& key : keys) zeros[key] = {Formula(0)};
+  const std::vector<Formula> formulas = in_order(setup, "source", keys, setup.source, zeros);
+  if (std::all_of(formulas.begin(), formulas.end(), is_zero)) return {nullptr, false};
+  return make_field(formulas);
+}
+
+dg::BoundaryCondition condition(const Case& setup, const BoundarySettings& boundary,
+                                int dimension) {
+  if (boundary.type == physics::BoundaryType::state) {
+    return {boundary.type,
+            make_field(in_order(setup, "boundary." + boundary.group,
+                                primitive_keys(setup, dimension), boundary.given, setup.initial))};
+  }
+  if (boundary.given.contains("p")) return {boundary.type, make_field(boundary.given.at("p"))};
+  return {boundary.type, {nullptr, false}};
+}
+
+bool is_ungrouped(const grid::Boundary& group) { return group.number == 0 && group.name.empty(); }
+
+std::string describe(const grid::Boundary& group) {
+  if (is_ungrouped(group)) return fmt::format("{} faces in no group", group.faces);
+  if (group.name.empty()) return fmt::format("group {}", group.number);
+  return fmt::format("\"{}\" (group {})", group.name, group.number);
+}
+
+std::string describe(const std::vector<grid::Boundary>& groups) {
+  if (groups.empty()) return "the mesh has no boundary left once its periodic sides are joined";
+  Names all;
+  for (const grid::Boundary& group : groups) all.push_back(describe(group));
+  return "the mesh's boundaries are " + listed(all, "and");
+}
+
+// The groups that a section's name stands for: by name, else by number, else in another case.
+std::vector<std::size_t> groups_called(const std::string& name,
+                                       const std::vector<grid::Boundary>& groups) {
+  std::vector<std::size_t> by_name;
+  std::vector<std::size_t> by_number;
+  std::vector<std::size_t> by_other_case;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    if (is_ungrouped(groups[i])) continue;
+    if (groups[i].name == name) by_name.push_back(i);
+    if (std::to_string(groups[i].number) == name) by_number.push_back(i);
+    if (lower_case(groups[i].name) == lower_case(name)) by_other_case.push_back(i);
+  }
+  if (!by_name.empty()) return by_name;
+  if (!by_number.empty()) return by_number;
+  return by_other_case.size() == 1 ? by_other_case : std::vector<std::size_t>{};
+}
+
+std::vector<dg::BoundaryCondition> boundary_conditions(const Case& setup,
+                                                       const grid::Subdomain& mesh) {
+  const std::vector<grid::Boundary>& groups = mesh.boundaries;
+  std::vector<const BoundarySettings*> chosen(groups.size());
+  const BoundarySettings* fallback = nullptr;
+  for (const BoundarySettings& boundary : setup.boundaries) {
+    if (boundary.group == "default") {
+      fallback = &boundary;
+      continue;
+    }
+    const Place place = setup.place("boundary." + boundary.group);
+    const std::vector<std::size_t> matches = groups_called(boundary.group, groups);
+    if (matches.empty()) {
+      throw place.error("there is no boundary \"{}\"; {}", boundary.group, describe(groups));
+    }
+    for (const std::size_t i : matches) {
+      if (chosen[i] != nullptr) {
+        throw place.error("{} already has a condition, from [boundary.{}]", describe(groups[i]),
+                          chosen[i]->group);
+      }
+      chosen[i] = &boundary;
+    }
+  }
+
+  std::vector<dg::BoundaryCondition> conditions;
+  Names uncovered;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const BoundarySettings* boundary = chosen[i] != nullptr ? chosen[i] : fallback;
+    if (boundary == nullptr) {
+      uncovered.push_back(describe(groups[i]));
+    } else {
+      conditions.push_back(condition(setup, *boundary, mesh.dimension));
+    }
+  }
+  if (uncovered.empty()) return conditions;
+  throw bad_input(
+      "{}: no boundary condition covers {}; add [boundary.NAME] or [boundary.default]{}",
+      setup.file.string(), listed(uncovered, "or"),
+      uncovered.size() < groups.size() ? "; " + describe(groups) : "");
+}
+
+}  // namespace
+
+dg::Field initial_state(const Case& setup, int dimension) {
+  return make_field(
+      in_order(setup, "initial", primitive_keys(setup, dimension), setup.initial, {}));
+}
+
+dg::Problem make_problem(const Case& setup, const grid::Subdomain& mesh) {
+  physics::Equation equation = setup.equation;
+  equation.dimension = mesh.dimension;
+  const bool fits = mesh.dimension == 3 ? setup.velocity_entries == 3 : equation.velocity[2] == 0;
+  if (!is_euler(setup) && !fits) {
+    throw setup.place("equation.velocity")
+        .error("it has {} entries, but the mesh has {} dimensions", setup.velocity_entries,
+               mesh.dimension);
+  }
+  initial_state(setup, mesh.dimension);  // boundaries fall back on it, so its faults come first
+  return {equation, setup.scheme, boundary_conditions(setup, mesh), source(setup, mesh.dimension)};
+}
+
+}  // namespace selvage::config
