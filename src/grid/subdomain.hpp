@@ -49,9 +49,18 @@ struct Boundary {
   std::int64_t faces = 0;  // in the whole mesh
 };
 
-// One rank's cells. It may have none.
-struct Subdomain {
-  // The same on every rank.
+// A group of the mesh that takes no boundary condition, since it has no face on the surface.
+struct UnusedGroup {
+  // Partitioned meshes store these numbers.
+  enum class Reason { periodic = 0, interior = 1, overlapped = 2, empty = 3 };
+
+  int number = 0;
+  std::string name;
+  Reason reason = Reason::empty;
+};
+
+// What every rank knows of the whole mesh.
+struct MeshFacts {
   int dimension = 0;
   int geometry_degree = 1;
   std::int64_t global_cells = 0;
@@ -59,7 +68,15 @@ struct Subdomain {
   std::uint64_t fingerprint = 0;       // of the geometry and connectivity, whatever the partition
   std::optional<Point> box_cell_size;  // set for a built-in box, whose cells are all alike
   std::vector<Boundary> boundaries;    // those with faces left after periodic ones are joined
+  std::vector<UnusedGroup> unused_groups;
+  std::vector<std::string> notes;  // what loading did that the user should hear of, a line each
 
+  int faces_per_cell() const { return 2 * dimension; }
+  int points_per_cell() const { return power(geometry_degree + 1, dimension); }
+};
+
+// One rank's cells. It may have none.
+struct Subdomain : MeshFacts {
   std::vector<std::int64_t> global_cell;  // ascending
   // Each cell's map from [-1, 1]^dimension, right-handed, as its values at geometry_degree + 1
   // equispaced nodes per direction, the first direction fastest.
@@ -71,12 +88,11 @@ struct Subdomain {
   std::vector<CellFace> halo_faces;
 
   int cells() const { return static_cast<int>(global_cell.size()); }
-  int faces_per_cell() const { return 2 * dimension; }
   const FaceLink& link(int cell, int face) const {
     return links[static_cast<std::size_t>(cell) * faces_per_cell() + face];
   }
   std::span<const Point> cell_points(int cell) const {
-    const std::size_t count = power(geometry_degree + 1, dimension);
+    const std::size_t count = points_per_cell();
     return std::span(points).subspan(cell * count, count);
   }
 };
