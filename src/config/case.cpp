@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "config/sections.hpp"
+#include "grid/box.hpp"
 
 namespace selvage::config {
 namespace {
@@ -58,30 +59,33 @@ const std::vector<Value>& per_direction(const Value& list, std::size_t dimension
   return list.items();
 }
 
-void read_box(const Value& table, const Value& cells, Case& result) {
-  MeshSettings& box = result.mesh;
+grid::Box read_box(const Value& table, const Value& cells) {
   const std::size_t dimension = cells.items().size();
   if (dimension != 2 && dimension != 3) throw cells.wrong_type("a list of 2 or 3");
-  for (const Value& count : cells.items()) box.cells.push_back(count.integer(1, max_count));
-  for (const auto& [key, corner] : {std::pair{"lower", &box.lower}, {"upper", &box.upper}}) {
-    const Value* list = table.find(key);
-    if (list == nullptr) throw cells.place.error("a box also needs mesh.{}", key);
-    for (const Value& item : per_direction(*list, dimension)) corner->push_back(item.number());
-  }
-  for (std::size_t d = 0; d < dimension; ++d) {
-    if (box.upper[d] > box.lower[d] && std::isfinite(box.upper[d] - box.lower[d])) continue;
-    throw result.place("mesh.upper")
-        .error("in {}, upper is {} and lower is {}; upper must be above it by a finite length",
-               "xyz"[d], box.upper[d], box.lower[d]);
-  }
+  const Value* lower = table.find("lower");
+  const Value* upper = table.find("upper");
   const Value* periodic = table.find("periodic");
-  if (periodic != nullptr && periodic->kind == Value::Kind::list) {
-    for (const Value& item : per_direction(*periodic, dimension)) {
-      box.periodic.push_back(item.boolean());
-    }
-  } else {
-    box.periodic.assign(dimension, periodic != nullptr && periodic->boolean());
+  if (lower == nullptr || upper == nullptr) {
+    throw cells.place.error("a box also needs mesh.{}", lower == nullptr ? "lower" : "upper");
   }
+  grid::Box box;
+  box.dimension = static_cast<int>(dimension);
+  for (std::size_t d = 0; d < dimension; ++d) {
+    box.cells[d] = cells.items()[d].integer(1, grid::max_cells);
+    box.lower[d] = per_direction(*lower, dimension)[d].number();
+    box.upper[d] = per_direction(*upper, dimension)[d].number();
+    if (periodic == nullptr) continue;
+    const bool listed = periodic->kind == Value::Kind::list;
+    box.periodic[d] = (listed ? per_direction(*periodic, dimension)[d] : *periodic).boolean();
+  }
+  try {
+    grid::check_box(box);
+  } catch (const Error& error) {
+    const bool too_many = 1.0 * box.cells[0] * box.cells[1] * box.cells[2] > grid::max_cells;
+    const Value* later = lower->layer > upper->layer ? lower : upper;
+    throw(too_many ? cells : *later).place.error("{}", error.what());
+  }
+  return box;
 }
 
 void read_mesh(const Value& table, Case& result) {
@@ -89,7 +93,10 @@ void read_mesh(const Value& table, Case& result) {
   const Value* file = table.find("file");
   const Value* cells = table.find("cells");
   keep_one(file, cells);
-  if (cells != nullptr) return read_box(table, *cells, result);
+  if (cells != nullptr) {
+    result.mesh.box = read_box(table, *cells);
+    return;
+  }
   if (file == nullptr) {
     throw result.place("mesh").error("give a file, or a box's cells, lower and upper");
   }
@@ -192,14 +199,14 @@ void read_halo(const Value& table, HaloSettings& halo) {
 
 void read_output(const Value& table, Case& result) {
   table.allow_only({"dir", "snapshot_every", "checkpoint_every", "history_every"});
-  const auto interval = [&](std::string_view key) {
-    const Value* value = table.find(key);
-    return value != nullptr ? value->integer(0, max_count) : 0;
+  const auto read_interval = [&](std::string_view key, std::int64_t& steps) {
+    if (const Value* value = table.find(key)) steps = value->integer(0, max_count);
   };
   const Value* dir = table.find("dir");
-  result.output = {dir != nullptr ? dir->string() : result.file.stem().string() + ".out",
-                   interval("snapshot_every"), interval("checkpoint_every"),
-                   interval("history_every")};
+  result.output.dir = dir != nullptr ? dir->string() : result.file.stem().string() + ".out";
+  read_interval("snapshot_every", result.output.snapshot_every);
+  read_interval("checkpoint_every", result.output.checkpoint_every);
+  read_interval("history_every", result.output.history_every);
 }
 
 void read_watch(const Value& table, WatchSettings& watch) {
@@ -257,13 +264,15 @@ Case parse_case(std::string text, const fs::path& file, const std::vector<std::s
   if (const Value* exact = analysis.find("exact")) result.exact = exact->boolean();
   const Value& partition = section(root, "partition");
   partition.allow_only({"method"});
-  read_choice(partition, "method", partition_names, result.partition);
+  read_choice(partition, "method", partition_names, result.mesh.method);
   return result;
 }
 
 std::string name_of(physics::Equation::Kind kind) { return equation_names[static_cast<int>(kind)]; }
 std::string name_of(dg::VolumeForm form) { return volume_names[static_cast<int>(form)]; }
 std::string name_of(dg::FaceFlux flux) { return flux_names[static_cast<int>(flux)]; }
-std::string name_of(PartitionMethod method) { return partition_names[static_cast<int>(method)]; }
+std::string name_of(grid::PartitionMethod method) {
+  return partition_names[static_cast<int>(method)];
+}
 
 }  // namespace selvage::config

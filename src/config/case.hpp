@@ -10,24 +10,10 @@
 #include "config/document.hpp"
 #include "config/formula.hpp"
 #include "dg/problem.hpp"
+#include "grid/description.hpp"
 #include "physics/equation.hpp"
 
 namespace selvage::config {
-
-// A file, or else a box with an entry for each of its directions.
-struct MeshSettings {
-  std::filesystem::path file;
-  std::vector<std::int64_t> cells;
-  std::vector<double> lower;
-  std::vector<double> upper;
-  std::vector<bool> periodic;
-};
-
-// Two groups of faces, each by name or number.
-struct PeriodicPair {
-  std::string group;
-  std::string partner;
-};
 
 struct TimeSettings {
   std::optional<double> end;
@@ -44,14 +30,12 @@ struct HaloSettings {
   Reduction reduction = Reduction::allreduce;
 };
 
-enum class PartitionMethod { metis, blocks };
-
 // Each interval is in steps, and 0 means never.
 struct OutputSettings {
   std::filesystem::path dir;
   std::int64_t snapshot_every = 0;
   std::int64_t checkpoint_every = 0;
-  std::int64_t history_every = 0;
+  std::int64_t history_every = 100;
 };
 
 struct WatchSettings {
@@ -75,13 +59,12 @@ struct Case {
   std::string text;
   std::vector<std::string> settings;  // the arguments of --set
 
-  MeshSettings mesh;
-  std::vector<PeriodicPair> periodic;
-  PartitionMethod partition = PartitionMethod::metis;
+  grid::MeshDescription mesh;
 
   physics::Equation equation;  // with no dimension yet
   int velocity_entries = 0;
   dg::Scheme scheme;
+  Constants constants;
   Formulas initial;
   Formulas source;
   std::vector<BoundarySettings> boundaries;  // those that are not periodic
@@ -103,10 +86,15 @@ Case read_case(const std::filesystem::path& file, const std::vector<std::string>
 Case parse_case(std::string text, const std::filesystem::path& file,
                 const std::vector<std::string>& settings = {});
 
+// The keys that decide what is solved, mesh aside, each with its value in one spelling.
+using Definition = std::map<std::string, std::string>;
+Definition definition(const Case& setup);
+
 // The words that a case uses for these choices.
 std::string name_of(physics::Equation::Kind kind);
+std::string name_of(physics::BoundaryType type);
 std::string name_of(dg::VolumeForm form);
 std::string name_of(dg::FaceFlux flux);
-std::string name_of(PartitionMethod method);
+std::string name_of(grid::PartitionMethod method);
 
 }  // namespace selvage::config

@@ -10,6 +10,9 @@ using Names = std::vector<std::string>;
 
 constexpr std::size_t max_constants = 256;
 
+// In the order of physics::BoundaryType, then the one that the mesh deals with.
+const Names types{"state", "slip-wall", "outflow", "periodic"};
+
 Formula read_formula(const Value& value, const Constants& constants) {
   if (value.kind == Value::Kind::integer || value.kind == Value::Kind::real) {
     return Formula(value.number());
@@ -68,6 +71,7 @@ class FieldReader {
         components_(euler_ ? 1 : equation.components),
         constants_(ConstantReader(section(root, "constants"), equation).constants()) {}
 
+  const Constants& constants() const { return constants_; }
   Names primitive() const { return euler_ ? Names{"rho", "u", "v", "w", "p"} : Names{"u"}; }
   Names conserved() const {
     return euler_ ? Names{"rho", "rho_u", "rho_v", "rho_w", "E"} : Names{"u"};
@@ -111,21 +115,12 @@ void read_periodic(const Value& table, Case& result) {
   const Value* partner = table.find("partner");
   if (table.key == "default") throw table.place.error("a periodic boundary needs a group's name");
   if (partner == nullptr) throw table.place.error("a periodic boundary needs partner = \"GROUP\"");
-  const PeriodicPair pair{table.key, group_name(*partner)};
+  const grid::PeriodicPair pair{table.key, group_name(*partner)};
   if (pair.group == pair.partner) throw partner->place.error("a group cannot be its own partner");
-  for (const PeriodicPair& other : result.periodic) {
-    if (other.group == pair.partner && other.partner == pair.group) return;
-    if (other.group == pair.partner || other.partner == pair.partner ||
-        other.partner == pair.group) {
-      throw partner->place.error("\"{}\" is already paired with \"{}\"", other.group,
-                                 other.partner);
-    }
-  }
-  result.periodic.push_back(pair);
+  result.mesh.periodic.push_back(pair);
 }
 
 void read_boundary(const Value& section, const FieldReader& reader, Case& result) {
-  const Names types{"state", "slip-wall", "outflow", "periodic"};
   if (section.kind != Value::Kind::table) {
     throw section.wrong_type("a section for one group, as in [boundary.wall]");
   }
@@ -156,8 +151,11 @@ void read_boundary(const Value& section, const FieldReader& reader, Case& result
 
 }  // namespace
 
+std::string name_of(physics::BoundaryType type) { return types[static_cast<int>(type)]; }
+
 void read_fields(const Value& root, Case& result) {
   const FieldReader reader(root, result.equation);
+  result.constants = reader.constants();
   result.initial = reader.read(section(root, "initial"), reader.primitive());
   result.source = reader.read(section(root, "source"), reader.conserved());
   for (const Value& boundary : section(root, "boundary").members()) {

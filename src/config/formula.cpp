@@ -118,7 +118,8 @@ Formula::Formula(const std::string& text, const Constants& constants)
   }
   check_operators(text);
   check_names(text, constants);
-  compiled_->text = text;
+  compiled_->text = with_carets(text);
+  std::erase_if(compiled_->text, [](unsigned char letter) { return std::isspace(letter) != 0; });
   mu::Parser& parser = compiled_->parser;
   bool varies = false;
   try {
@@ -157,9 +158,8 @@ double Formula::operator()(const Point& x, double t) const noexcept {
 
 bool Formula::depends_on_time() const { return !is_constant() && compiled_->depends_on_time; }
 
-bool Formula::same_as(const Formula& other) const {
-  if (is_constant() != other.is_constant()) return false;
-  return is_constant() ? value_ == other.value_ : compiled_->text == other.compiled_->text;
+std::string Formula::text() const {
+  return is_constant() ? fmt::format("{}", value_) : compiled_->text;
 }
 
 void check_constant_name(const std::string& name) {
@@ -190,10 +190,10 @@ dg::Field make_field(std::vector<Formula> formulas) {
   dg::Field field;
   field.depends_on_time = false;
   std::vector<std::size_t> first_alike;  // a formula that recurs is evaluated once
+  std::map<std::string, std::size_t> seen;
   for (const Formula& formula : formulas) {
     field.depends_on_time = field.depends_on_time || formula.depends_on_time();
-    const auto alike = [&](const Formula& other) { return formula.same_as(other); };
-    first_alike.push_back(std::find_if(formulas.begin(), formulas.end(), alike) - formulas.begin());
+    first_alike.push_back(seen.emplace(formula.text(), first_alike.size()).first->second);
   }
   field.evaluate = [all = std::move(formulas), first_alike](const Point& x, double t,
                                                             std::span<double> values) {

@@ -22,7 +22,8 @@ class Formula {
   double operator()(const Point& x, double t) const noexcept;
   bool is_constant() const { return compiled_ == nullptr; }
   bool depends_on_time() const;
-  bool same_as(const Formula& other) const;
+  // The value, or the expression without its spaces.
+  std::string text() const;
 
  private:
   struct Compiled;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/spelling.hpp"
+#include "grid/groups.hpp"
 
 namespace selvage::config {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 bool is_euler(const Case& setup) { return setup.equation.kind == physics::Equation::Kind::euler; }
-bool is_zero(const Formula& formula) { return formula.same_as(Formula(0)); }
+bool is_zero(const Formula& formula) { return formula.is_constant() && formula({}, 0) == 0; }
 
 Names primitive_keys(const Case& setup, int dimension) {
   if (!is_euler(setup)) return {"u"};
@@ -64,40 +64,26 @@ dg::BoundaryCondition condition(const Case& setup, const BoundarySettings& bound
   return {boundary.type, {nullptr, false}};
 }
 
-bool is_ungrouped(const grid::Boundary& group) { return group.number == 0 && group.name.empty(); }
-
 std::string describe(const grid::Boundary& group) {
-  if (is_ungrouped(group)) return fmt::format("{} faces in no group", group.faces);
-  if (group.name.empty()) return fmt::format("group {}", group.number);
-  return fmt::format("\"{}\" (group {})", group.name, group.number);
+  return group.number == 0 ? "the faces in no group" : fmt::format("\"{}\"", grid::label(group));
 }
 
-std::string describe(const std::vector<grid::Boundary>& groups) {
-  if (groups.empty()) return "the mesh has no boundary left once its periodic sides are joined";
-  Names all;
-  for (const grid::Boundary& group : groups) all.push_back(describe(group));
-  return "the mesh's boundaries are " + listed(all, "and");
-}
-
-// The groups that a section's name stands for: by name, else by number, else in another case.
-std::vector<std::size_t> groups_called(const std::string& name,
-                                       const std::vector<grid::Boundary>& groups) {
-  std::vector<std::size_t> by_name;
-  std::vector<std::size_t> by_number;
-  std::vector<std::size_t> by_other_case;
-  for (std::size_t i = 0; i < groups.size(); ++i) {
-    if (is_ungrouped(groups[i])) continue;
-    if (groups[i].name == name) by_name.push_back(i);
-    if (std::to_string(groups[i].number) == name) by_number.push_back(i);
-    if (lower_case(groups[i].name) == lower_case(name)) by_other_case.push_back(i);
+std::vector<int> boundaries_called(const std::string& name, const grid::MeshFacts& mesh,
+                                   const Place& place) {
+  const std::optional<grid::GroupMatch> match = grid::find_group(mesh, name);
+  if (!match) {
+    throw place.error("the mesh has no group \"{}\"; its groups are: {}", name,
+                      grid::list_groups(mesh));
   }
-  if (!by_name.empty()) return by_name;
-  if (!by_number.empty()) return by_number;
-  return by_other_case.size() == 1 ? by_other_case : std::vector<std::size_t>{};
+  if (match->unused) {
+    throw place.error("this group takes no condition ({}); the mesh's groups are: {}",
+                      grid::explain(match->unused->reason), grid::list_groups(mesh));
+  }
+  return match->boundaries;
 }
 
 std::vector<dg::BoundaryCondition> boundary_conditions(const Case& setup,
-                                                       const grid::Subdomain& mesh) {
+                                                       const grid::MeshFacts& mesh) {
   const std::vector<grid::Boundary>& groups = mesh.boundaries;
   std::vector<const BoundarySettings*> chosen(groups.size());
   const BoundarySettings* fallback = nullptr;
@@ -107,11 +93,7 @@ std::vector<dg::BoundaryCondition> boundary_conditions(const Case& setup,
       continue;
     }
     const Place place = setup.place("boundary." + boundary.group);
-    const std::vector<std::size_t> matches = groups_called(boundary.group, groups);
-    if (matches.empty()) {
-      throw place.error("there is no boundary \"{}\"; {}", boundary.group, describe(groups));
-    }
-    for (const std::size_t i : matches) {
+    for (const int i : boundaries_called(boundary.group, mesh, place)) {
       if (chosen[i] != nullptr) {
         throw place.error("{} already has a condition, from [boundary.{}]", describe(groups[i]),
                           chosen[i]->group);
@@ -131,10 +113,11 @@ std::vector<dg::BoundaryCondition> boundary_conditions(const Case& setup,
     }
   }
   if (uncovered.empty()) return conditions;
-  throw bad_input(
-      "{}: no boundary condition covers {}; add [boundary.NAME] or [boundary.default]{}",
-      setup.file.string(), listed(uncovered, "or"),
-      uncovered.size() < groups.size() ? "; " + describe(groups) : "");
+  throw setup.place("boundary")
+      .error(
+          "no condition covers {}; add [boundary.NAME] or [boundary.default]; the mesh's groups "
+          "are: {}",
+          listed(uncovered, "or"), grid::list_groups(mesh));
 }
 
 }  // namespace
@@ -144,7 +127,7 @@ dg::Field initial_state(const Case& setup, int dimension) {
       in_order(setup, "initial", primitive_keys(setup, dimension), setup.initial, {}));
 }
 
-dg::Problem make_problem(const Case& setup, const grid::Subdomain& mesh) {
+dg::Problem make_problem(const Case& setup, const grid::MeshFacts& mesh) {
   physics::Equation equation = setup.equation;
   equation.dimension = mesh.dimension;
   const bool fits = mesh.dimension == 3 ? setup.velocity_entries == 3 : equation.velocity[2] == 0;

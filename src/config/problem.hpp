@@ -4,11 +4,10 @@
 #include "dg/problem.hpp"
 #include "grid/subdomain.hpp"
 
-// What a case means on a given mesh. These use only what all subdomains have in common, so they
-// throw the same bad input on every rank.
+// What a case means on a given mesh. These throw the same bad input on every rank.
 namespace selvage::config {
 
-dg::Problem make_problem(const Case& setup, const grid::Subdomain& mesh);
+dg::Problem make_problem(const Case& setup, const grid::MeshFacts& mesh);
 
 // In primitive variables.
 dg::Field initial_state(const Case& setup, int dimension);
