@@ -1,0 +1,43 @@
+#include "comm/requests.hpp"
+
+#include "comm/communicator.hpp"
+
+namespace selvage::comm {
+
+void wait_all(int count, MPI_Request* requests, Pace pace) {
+  if (count == 0) return;
+  // Through a volatile, since GCC takes MPICH's constant for an array of no elements.
+  MPI_Status* volatile no_statuses = MPI_STATUSES_IGNORE;
+  for (Backoff backoff(pace);; backoff.pause()) {
+    int done = 0;
+    MPI_Testall(count, requests, &done, no_statuses);
+    if (done != 0) return;
+  }
+}
+
+Requests::~Requests() {
+  if (!handles_.empty() && mpi_is_running()) wait();
+}
+
+void Requests::wait() {
+  wait_all(open(), handles_.data(), pace_);
+  handles_.clear();
+}
+
+PersistentRequests::~PersistentRequests() {
+  if (!mpi_is_running()) return;
+  wait();
+  for (MPI_Request& handle : handles_) MPI_Request_free(&handle);
+}
+
+void PersistentRequests::start() {
+  started_ = static_cast<int>(handles_.size());
+  if (started_ > 0) MPI_Startall(started_, handles_.data());
+}
+
+void PersistentRequests::wait() {
+  wait_all(started_, handles_.data(), pace_);
+  started_ = 0;
+}
+
+}  // namespace selvage::comm

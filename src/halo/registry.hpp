@@ -1,0 +1,45 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "halo/strategy.hpp"
+
+namespace selvage::halo {
+
+inline constexpr std::string_view default_strategy = "waitall-both";
+
+struct StrategyInfo {
+  std::string name;
+  std::string description;
+  // Collective. May throw Unavailable.
+  std::function<std::unique_ptr<Strategy>(const Pattern&)> make;
+  std::string warning = {};  // what goes wrong, for a strategy that is faulty on purpose
+  int thread_level = MPI_THREAD_SINGLE;
+  bool built_in = true;
+
+  bool safe() const { return warning.empty(); }
+};
+
+// These three need no MPI, so a program can learn the thread level before it starts MPI.
+
+// The built-in strategies, safe ones first, and then those that the program registered.
+std::vector<StrategyInfo> strategies();
+// In any letter case. Throws bad input, with the nearest name, if there is no such strategy.
+StrategyInfo find_strategy(std::string_view name);
+// Every rank must register the same names. Throws bad input if the name is taken.
+void register_strategy(StrategyInfo strategy);
+
+// Collective. Checks the thread level and builds the strategy, or throws Unavailable.
+std::unique_ptr<Strategy> make_strategy(const StrategyInfo& strategy, const Pattern& pattern);
+
+// Collective. The reason why the strategy cannot run here, or nothing if it can.
+std::optional<std::string> why_unavailable(MPI_Comm comm, std::string_view name);
+
+}  // namespace selvage::halo

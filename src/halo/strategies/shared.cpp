@@ -1,0 +1,201 @@
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "comm/communicator.hpp"
+#include "comm/requests.hpp"
+#include "comm/window.hpp"
+#include "halo/buffers.hpp"
+#include "halo/strategies/built_in.hpp"
+
+namespace selvage::halo {
+namespace {
+
+// The number of exchanges that a sender has published. Its stores release the message and the
+// reader's loads acquire it, which is the barrier that MPI_Win_sync would supply on each side.
+using Counter = std::atomic<std::uint64_t>;
+static_assert(Counter::is_always_lock_free, "a lock would not be shared between processes");
+
+// Processors fetch cache lines in pairs, and polling must not disturb a message being written.
+constexpr std::size_t counter_bytes = 2 * cache_line;
+
+// What one rank sends to one peer of its node, in the sender's part of the window: a counter and
+// two buffers, used in turn. A peer that has started exchange n + 1 is done with message n, and
+// the sender has seen that start before it writes message n + 2. So nothing is acknowledged.
+struct Channel {
+  static std::size_t bytes(int count) { return 2 * counter_bytes + 2 * padded_bytes(count); }
+
+  Channel(std::byte* memory, int count) : published(reinterpret_cast<Counter*>(memory)) {
+    buffers[0] = reinterpret_cast<double*>(memory + counter_bytes);
+    buffers[1] = reinterpret_cast<double*>(memory + counter_bytes + padded_bytes(count));
+  }
+
+  Counter* published;
+  std::array<double*, 2> buffers{};
+};
+
+// Collective. SELVAGE_RANKS_PER_NODE splits real nodes further, to try both paths on one machine.
+comm::Communicator split_into_nodes(MPI_Comm comm) {
+  const char* setting = std::getenv("SELVAGE_RANKS_PER_NODE");
+  const int limit = setting != nullptr ? std::atoi(setting) : 0;
+  const comm::Communicator node = comm::split_by_node(comm);
+  return comm::split(node, limit > 0 ? comm::rank(node) / limit : 0);
+}
+
+// Each peer's rank within the node, or MPI_UNDEFINED.
+std::vector<int> ranks_in_node(const Pattern& pattern, MPI_Comm node) {
+  const int me = comm::rank(pattern.comm);
+  std::vector<int> members(comm::size(node));
+  MPI_Allgather(&me, 1, MPI_INT, members.data(), 1, MPI_INT, node);
+  std::vector<int> ranks;
+  for (const Peer& peer : pattern.peers) {
+    const auto member = std::lower_bound(members.begin(), members.end(), peer.rank);
+    const bool found = member != members.end() && *member == peer.rank;
+    ranks.push_back(found ? static_cast<int>(member - members.begin()) : MPI_UNDEFINED);
+  }
+  return ranks;
+}
+
+class Shared final : public Strategy {
+ public:
+  explicit Shared(const Pattern& pattern)
+      : pattern_(pattern),
+        node_(split_into_nodes(pattern.comm)),
+        ranks_in_node_(ranks_in_node(pattern, node_)),
+        far_peers_(far_peers()),
+        far_send_(far_peers_, &Peer::send_count),
+        far_receive_(far_peers_, &Peer::receive_count),
+        window_(node_, comm::Window::Kind::shared_memory, window_bytes()),
+        requests_(2 * far_peers_.size(), pattern.pace) {
+    require_windows(pattern.comm, window_, "MPI_Win_allocate_shared");
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, window_);
+    const std::vector<std::int64_t> mine = open_channels();
+    MPI_Win_sync(window_);
+    const std::vector<std::int64_t> theirs = swap_with_peers(pattern, mine);
+    MPI_Win_sync(window_);
+    MPI_Win_unlock_all(window_);
+    connect(mine, theirs);
+  }
+
+  std::span<double* const> outgoing() override { return outgoing_[started_ % 2]; }
+
+  void start() override {
+    ++started_;
+    for (const Link& link : links_) link.sent->store(started_, std::memory_order_release);
+    for (std::size_t i = 0; i < far_peers_.size(); ++i) {
+      const Peer& peer = far_peers_[i];
+      MPI_Irecv(far_receive_[i], peer.receive_count, MPI_DOUBLE, peer.rank, message_tag,
+                pattern_.comm, requests_.add());
+      MPI_Isend(far_send_[i], peer.send_count, MPI_DOUBLE, peer.rank, message_tag, pattern_.comm,
+                requests_.add());
+    }
+  }
+
+  std::span<const double* const> finish() override {
+    requests_.wait();
+    for (const Link& link : links_) await(link);
+    return incoming_[(started_ - 1) % 2];
+  }
+
+  std::int64_t open_requests() const override { return requests_.open(); }
+
+ private:
+  // A peer on this node.
+  struct Link {
+    int rank;
+    Counter* sent;
+    const Counter* received;
+  };
+
+  bool is_near(std::size_t peer) const { return ranks_in_node_[peer] != MPI_UNDEFINED; }
+
+  std::vector<Peer> far_peers() const {
+    std::vector<Peer> far;
+    for (std::size_t i = 0; i < pattern_.peers.size(); ++i) {
+      if (!is_near(i)) far.push_back(pattern_.peers[i]);
+    }
+    return far;
+  }
+
+  std::size_t window_bytes() const {
+    std::size_t bytes = cache_line;
+    for (std::size_t i = 0; i < pattern_.peers.size(); ++i) {
+      if (is_near(i)) bytes += Channel::bytes(pattern_.peers[i].send_count);
+    }
+    return bytes;
+  }
+
+  // Returns where each near peer's channel starts in this rank's part of the window.
+  std::vector<std::int64_t> open_channels() {
+    std::fill_n(window_.memory(), window_bytes(), std::byte{0});
+    std::vector<std::int64_t> offsets(pattern_.peers.size());
+    std::byte* next = align_to_cache_line(window_.memory());
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      if (!is_near(i)) continue;
+      new (next) Counter(0);
+      offsets[i] = next - window_.memory();
+      next += Channel::bytes(pattern_.peers[i].send_count);
+    }
+    return offsets;
+  }
+
+  void connect(const std::vector<std::int64_t>& mine, const std::vector<std::int64_t>& theirs) {
+    std::size_t far = 0;
+    for (std::size_t i = 0; i < pattern_.peers.size(); ++i) {
+      const Peer& peer = pattern_.peers[i];
+      if (is_near(i)) {
+        const Channel out(window_.memory() + mine[i], peer.send_count);
+        const Channel in(window_.memory_of(ranks_in_node_[i]) + theirs[i], peer.receive_count);
+        links_.push_back({peer.rank, out.published, in.published});
+        for (const int turn : {0, 1}) lend(turn, out.buffers[turn], in.buffers[turn]);
+      } else {
+        for (const int turn : {0, 1}) lend(turn, far_send_[far], far_receive_[far]);
+        ++far;
+      }
+    }
+  }
+
+  void lend(int turn, double* send, const double* receive) {
+    outgoing_[turn].push_back(send);
+    incoming_[turn].push_back(receive);
+  }
+
+  void await(const Link& link) const {
+    comm::Backoff backoff(pattern_.pace);
+    while (link.received->load(std::memory_order_acquire) < started_) {
+      if (!backoff.is_spinning()) let_mpi_progress();
+      backoff.pause();
+    }
+  }
+
+  // The peer may be held up by an earlier message that only this rank's library can push on.
+  // The probe means nothing to a profiler, so it goes past any.
+  void let_mpi_progress() const {
+    int found = 0;
+    PMPI_Iprobe(MPI_ANY_SOURCE, message_tag, pattern_.comm, &found, MPI_STATUS_IGNORE);
+  }
+
+  Pattern pattern_;
+  comm::Communicator node_;
+  std::vector<int> ranks_in_node_;
+  std::vector<Peer> far_peers_;
+  Buffers far_send_;
+  Buffers far_receive_;
+  comm::Window window_;
+  comm::Requests requests_;
+  std::vector<Link> links_;
+  std::array<std::vector<double*>, 2> outgoing_;
+  std::array<std::vector<const double*>, 2> incoming_;
+  std::uint64_t started_ = 0;
+};
+
+}  // namespace
+
+StrategyInfo shared_strategy() {
+  return {"shared", "a shared-memory window within a node, and messages between nodes",
+          make<Shared>};
+}
+
+}  // namespace selvage::halo

@@ -1,0 +1,39 @@
+#include "comm/requests.hpp"
+#include "halo/buffers.hpp"
+#include "halo/strategies/built_in.hpp"
+
+namespace selvage::halo {
+namespace {
+
+class WaitallBoth final : public BufferedStrategy {
+ public:
+  explicit WaitallBoth(const Pattern& pattern)
+      : BufferedStrategy(pattern), requests_(2 * peers_.size(), pattern.pace) {}
+
+  void start() override {
+    for (std::size_t i = 0; i < peers_.size(); ++i) {
+      MPI_Irecv(receive_[i], peers_[i].receive_count, MPI_DOUBLE, peers_[i].rank, message_tag,
+                comm_, requests_.add());
+    }
+    for (std::size_t i = 0; i < peers_.size(); ++i) {
+      MPI_Isend(send_[i], peers_[i].send_count, MPI_DOUBLE, peers_[i].rank, message_tag, comm_,
+                requests_.add());
+    }
+  }
+
+  std::int64_t open_requests() const override { return requests_.open(); }
+
+ private:
+  void wait() override { requests_.wait(); }
+
+  comm::Requests requests_;
+};
+
+}  // namespace
+
+StrategyInfo waitall_both_strategy() {
+  return {std::string(default_strategy), "Irecv and Isend, then a wait for both",
+          make<WaitallBoth>};
+}
+
+}  // namespace selvage::halo
