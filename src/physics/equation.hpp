@@ -30,6 +30,11 @@ struct Equation {
   void to_conserved(std::span<double> values) const;
   void to_primitive(std::span<double> values) const;
 
+  // Turn the state inside a face into the state outside. `normal` is outward, of unit length.
+  void reflect(std::span<double> conserved, const Point& normal) const;
+  void impose_pressure_if_subsonic(std::span<double> conserved, const Point& normal,
+                                   double pressure) const;
+
   // Why a state lies outside the physical range, as in "the pressure is -0.3"; empty if it is in.
   std::string fault(std::span<const double> conserved) const;
 

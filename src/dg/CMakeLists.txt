@@ -1,0 +1,50 @@
+set(SELVAGE_SIMD native CACHE STRING "The kernel's instruction set: native, avx512, avx2 or sse2")
+set_property(CACHE SELVAGE_SIMD PROPERTY STRINGS native avx512 avx2 sse2)
+
+string(TOLOWER "${SELVAGE_SIMD}" simd)
+if(simd STREQUAL "native")
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -march=native -dM -E -x c++ /dev/null
+                  OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+  if(macros MATCHES "__AVX512F__")
+    set(simd avx512)
+  elseif(macros MATCHES "__AVX2__" AND macros MATCHES "__FMA__")
+    set(simd avx2)
+  else()
+    set(simd sse2)
+  endif()
+endif()
+if(simd STREQUAL "avx512")
+  set(instructions -mavx512f -mfma -mtune=icelake-server -mprefer-vector-width=512)
+elseif(simd STREQUAL "avx2")
+  set(instructions -mavx2 -mfma -mno-avx512f -mtune=znver3)
+elseif(simd STREQUAL "sse2")
+  set(instructions -mno-avx)
+else()
+  message(FATAL_ERROR "SELVAGE_SIMD is \"${SELVAGE_SIMD}\"; choose native, avx512, avx2 or sse2")
+endif()
+message(STATUS "Selvage kernel: ${simd}")
+
+selvage_library(dg
+  aligned_array.cpp analysis.cpp batches.cpp boundary_states.cpp discretisation.cpp face_plan.cpp
+  geometry.cpp kernel_choice.cpp metrics.cpp)
+target_link_libraries(selvage_dg
+  PUBLIC selvage::grid selvage::numerics selvage::physics
+  PRIVATE PkgConfig::xxhash)
+
+# Only the kernel uses the chosen instructions, so the program can start anywhere and explain
+# itself. One object for each dimension and order keeps a parallel build busy.
+foreach(dimension 2 3)
+  foreach(order RANGE 1 8)
+    set(kernel selvage_kernel_${dimension}d_${order})
+    add_library(${kernel} OBJECT kernel_instance.cpp)
+    target_compile_definitions(${kernel} PRIVATE
+      SELVAGE_DIMENSION=${dimension} SELVAGE_ORDER=${order})
+    target_compile_options(${kernel} PRIVATE ${instructions} $<$<CONFIG:Release>:-O3>)
+    target_link_libraries(${kernel} PRIVATE selvage::base xsimd)
+    target_sources(selvage_dg PRIVATE $<TARGET_OBJECTS:${kernel}>)
+    # Tools that read the compile commands need to see the kernel only in its two shapes.
+    if(NOT "${dimension}${order}" MATCHES "^(21|38)$")
+      set_target_properties(${kernel} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,76 @@
+#include "dg/boundary_states.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace selvage::dg {
+
+using physics::BoundaryType;
+
+BoundaryStates::BoundaryStates(const grid::Subdomain& subdomain, const Problem& problem,
+                               const Geometry& geometry, const Shape& shape,
+                               const OutwardNormal& normal)
+    : subdomain_(subdomain),
+      problem_(problem),
+      shape_(shape),
+      values_(problem.equation.variables()) {
+  for (int cell = 0; cell < subdomain.cells(); ++cell) {
+    for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
+      if (subdomain.link(cell, face).kind != grid::FaceLink::Kind::boundary) continue;
+      faces_.push_back({cell, face});
+      const std::vector<Point> positions = geometry.face_positions(cell, face);
+      for (int at = 0; at < shape.face_nodes(); ++at) {
+        Point unit = normal(faces_.back(), at);
+        const double length = std::hypot(unit[0], unit[1], unit[2]);
+        for (double& component : unit) component /= length;
+        nodes_.push_back({positions[at], unit});
+      }
+    }
+  }
+  outside_.resize(faces_.size() * shape.values_per_face());
+}
+
+void BoundaryStates::update(const std::vector<BatchedArray>& state, double time) {
+  for (std::size_t index = 0; index < faces_.size(); ++index) update_face(index, state, time);
+  evaluated_ = true;
+}
+
+void BoundaryStates::update_face(std::size_t index, const std::vector<BatchedArray>& state,
+                                 double time) {
+  const auto [cell, face] = faces_[index];
+  const BoundaryCondition& condition = problem_.boundaries[subdomain_.link(cell, face).index];
+  const Field& given = condition.given;
+  const bool stale = given.evaluate && (given.depends_on_time || !evaluated_);
+  if (condition.type == BoundaryType::state && !stale) return;
+
+  const physics::Equation& equation = problem_.equation;
+  const int variables = shape_.variables;
+  const int face_nodes = shape_.face_nodes();
+  for (int at = 0; at < face_nodes; ++at) {
+    Node& node = nodes_[index * face_nodes + at];
+    if (condition.type == BoundaryType::state) {
+      given.evaluate(node.position, time, values_);
+      equation.to_conserved(values_);
+    } else {
+      const int first = cell_node(shape_.order, face, at) * variables;
+      for (int field = 0; field < shape_.fields; ++field) {
+        const double* inside = state[field].start(cell) + first * shape_.lanes;
+        for (int v = 0; v < variables; ++v) {
+          values_[field * variables + v] = inside[v * shape_.lanes];
+        }
+      }
+      if (condition.type == BoundaryType::slip_wall) {
+        equation.reflect(values_, node.normal);
+      } else if (given.evaluate) {
+        if (stale) given.evaluate(node.position, time, {&node.pressure, 1});
+        equation.impose_pressure_if_subsonic(values_, node.normal, node.pressure);
+      }
+    }
+    for (int field = 0; field < shape_.fields; ++field) {
+      std::copy_n(&values_[field * variables], variables,
+                  &outside_[((index * shape_.fields + field) * face_nodes + at) * variables]);
+    }
+  }
+}
+
+}  // namespace selvage::dg

@@ -1,0 +1,9 @@
+if(NOT SELVAGE_SOLVER)
+  return()
+endif()
+
+add_library(selvage_local_job STATIC local_job.cpp)
+target_include_directories(selvage_local_job PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(selvage_local_job PUBLIC selvage::dg)
+
+selvage_gtest(scheme SOURCES test_numerics.cpp test_scheme.cpp LIBRARIES selvage_local_job)

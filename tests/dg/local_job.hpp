@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "dg/analysis.hpp"
+#include "dg/discretisation.hpp"
+#include "grid/mesh.hpp"
+#include "grid/partition.hpp"
+
+namespace selvage::testing {
+
+// Moves a box's points, which makes it a curved mesh.
+using Warp = std::function<Point(const Point&)>;
+
+// All the ranks of a job in one process, with copies in place of messages.
+class LocalJob {
+ public:
+  LocalJob(const grid::Mesh& mesh, const dg::Problem& problem, int ranks = 1,
+           grid::PartitionMethod method = grid::PartitionMethod::metis, const Warp& warp = {});
+
+  void set_state(const dg::Field& primitive);
+  void stage(int index, double dt);
+  void step(double dt);
+  // Returns the number of steps.
+  int run_to(double end, double cfl);
+
+  double step_rate();
+  double time() const { return time_; }
+  std::uint64_t checksum() const;
+  std::vector<double> l2_errors(const dg::Field& exact) const;
+  std::vector<double> largest_errors(const dg::Field& exact) const;
+  dg::Discretisation& rank(int index) { return *ranks_[index]; }
+
+ private:
+  using PerRank = std::vector<std::vector<double>>;
+  std::vector<double> deliver(const PerRank& sent, int to, int width) const;
+
+  std::vector<grid::Subdomain> subdomains_;
+  std::vector<std::unique_ptr<dg::Discretisation>> ranks_;
+  double time_ = 0;
+};
+
+}  // namespace selvage::testing
