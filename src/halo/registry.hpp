@@ -23,6 +23,7 @@ struct StrategyInfo {
   std::string warning = {};  // what goes wrong, for a strategy that is faulty on purpose
   int thread_level = MPI_THREAD_SINGLE;
   bool built_in = true;
+  bool needs_buffering = false;  // it deadlocks unless MPI buffers every message
 
   bool safe() const { return warning.empty(); }
 };

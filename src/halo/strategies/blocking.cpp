@@ -27,9 +27,12 @@ class Blocking final : public BufferedStrategy {
 }  // namespace
 
 StrategyInfo blocking_strategy() {
-  return {"blocking", "Send to every peer, then Recv from every peer", make<Blocking>,
-          "strategy 'blocking' is faulty on purpose: every rank sends before it receives, so it "
-          "deadlocks once messages exceed the MPI library's eager limit"};
+  StrategyInfo info{
+      "blocking", "Send to every peer, then Recv from every peer", make<Blocking>,
+      "strategy 'blocking' is faulty on purpose: every rank sends before it receives, so it "
+      "deadlocks once messages exceed the MPI library's eager limit"};
+  info.needs_buffering = true;
+  return info;
 }
 
 }  // namespace selvage::halo
