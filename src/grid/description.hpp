@@ -13,6 +13,7 @@ namespace selvage::grid {
 
 // Faces are counted in 32 bits, here and in METIS.
 inline constexpr std::int64_t max_cells = 200'000'000;
+inline constexpr int max_geometry_degree = 4;
 
 // Cells are numbered with x fastest. The sides are the groups xmin, xmax, ... zmax, numbered from
 // 1. Entries past the dimension are ignored.
