@@ -3,8 +3,11 @@ project(Selvage VERSION 0.1.0 LANGUAGES C CXX Fortran
         DESCRIPTION "A high-order solver mini-app for studying and trusting MPI halo exchanges")
 
 option(SELVAGE_SOLVER "Build the solver; without it, only the halo library and the recorder" ON)
-option(SELVAGE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SELVAGE_WERROR "Treat compiler warnings as errors" OFF)
+option(SELVAGE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  set(SELVAGE_TESTS AUTO CACHE STRING "Build the tests: ON, OFF, or AUTO for when their tools exist")
+endif()
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(SelvageTargets)
@@ -26,6 +29,8 @@ endif()
 if(SELVAGE_SOLVER AND EXISTS "${PROJECT_SOURCE_DIR}/fortran/CMakeLists.txt")
   add_subdirectory(fortran)
 endif()
+
+include(SelvageInstall)
 
 if(SELVAGE_TESTS)
   enable_testing()

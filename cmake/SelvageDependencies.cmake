@@ -1,5 +1,9 @@
 # Finds the libraries, all from one MPI.
 
+# Debian tells its MPIs apart by a suffix. Naming one wrapper chooses the others and the launcher.
+if("${MPI_C_COMPILER};${MPI_CXX_COMPILER};${MPI_Fortran_COMPILER};" MATCHES "(\\.openmpi|\\.mpich);")
+  set(MPI_EXECUTABLE_SUFFIX ${CMAKE_MATCH_1})
+endif()
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS C CXX Fortran)
 find_package(Threads REQUIRED)
@@ -16,8 +20,8 @@ if(SELVAGE_SOLVER)
   pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
   # Debian installs one HDF5 for each MPI, side by side.
-  if(NOT HDF5_C_COMPILER_EXECUTABLE AND MPI_C_INCLUDE_DIRS MATCHES "/(openmpi|mpich)")
-    find_program(HDF5_C_COMPILER_EXECUTABLE h5pcc.${CMAKE_MATCH_1})
+  if(NOT HDF5_C_COMPILER_EXECUTABLE AND MPI_C_INCLUDE_DIRS MATCHES "^/usr/(lib|include)/[^;]*(openmpi|mpich)")
+    find_program(HDF5_C_COMPILER_EXECUTABLE h5pcc.${CMAKE_MATCH_2})
   endif()
   set(HDF5_PREFER_PARALLEL ON)
   find_package(HDF5 REQUIRED COMPONENTS C)

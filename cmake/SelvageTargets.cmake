@@ -26,6 +26,11 @@ add_compile_options(
 # Only the kernel gains from -O3, and it asks for that itself; the rest builds faster without.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+if(SELVAGE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 # selvage_library(NAME source...) makes the static library selvage_NAME, known as selvage::NAME.
 function(selvage_library name)
   add_library(selvage_${name} STATIC ${ARGN})

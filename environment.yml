@@ -1,0 +1,32 @@
+# Everything that Selvage and its tests need, from conda-forge, with no root:
+#   conda env create -f environment.yml && conda activate selvage && run/tests
+name: selvage
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - fortran-compiler
+  - cmake >=3.25
+  - ninja
+  - pkg-config
+  - openmpi
+  - hdf5 * mpi_openmpi_*
+  - metis
+  - elfutils
+  - cli11
+  - fmt
+  - muparser
+  - nlohmann_json
+  - tomlplusplus
+  - xsimd
+  - xxhash
+  # For the tests alone
+  - git
+  - gmsh
+  - gtest
+  - h5py
+  - numpy
+  - pytest
+  - python
