@@ -22,7 +22,6 @@ constexpr int max_components = 1024;
 const Names equation_names{"advection", "euler"};
 const Names volume_names{"weak", "split"};
 const Names flux_names{"rusanov", "central", "ranocha"};
-const Names reduction_names{"allreduce", "ireduce-ibcast"};
 const Names partition_names{"metis", "blocks"};
 
 template <class Enumeration>
@@ -194,7 +193,7 @@ void read_time(const Value& table, TimeSettings& time) {
 void read_halo(const Value& table, HaloSettings& halo) {
   table.allow_only({"strategy", "reduction"});
   if (const Value* strategy = table.find("strategy")) halo.strategy = strategy->string();
-  read_choice(table, "reduction", reduction_names, halo.reduction);
+  if (const Value* reduction = table.find("reduction")) halo.reduction = reduction->string();
 }
 
 void read_output(const Value& table, Case& result) {

@@ -23,11 +23,10 @@ struct TimeSettings {
   std::optional<double> wall_limit;  // seconds
 };
 
-enum class Reduction { allreduce, ireduce_ibcast };
-
+// The names are checked by the solver, since programs can register strategies of their own.
 struct HaloSettings {
-  std::string strategy = "waitall-both";  // not checked here, since programs register their own
-  Reduction reduction = Reduction::allreduce;
+  std::string strategy = "waitall-both";
+  std::string reduction = "allreduce";
 };
 
 // Each interval is in steps, and 0 means never.

@@ -62,6 +62,8 @@ class Dataset {
   const std::vector<std::int64_t>& shape() const { return shape_; }
   // Where the first row lies in the file, for those who move the bytes themselves.
   std::int64_t byte_offset() const;
+  // From now on each rank reads and writes on its own, and need not call if it has no rows.
+  void make_independent() { collective_ = false; }
 
   template <class T>
   void write(std::span<const Rows> rows, const T* values) const {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <filesystem>
+
+#include "dg/discretisation.hpp"
+
+namespace selvage::output {
+
+// Collective. Writes the primitive variables on Lagrange cells as one VTU file, in which each rank
+// fills its own part of every array.
+void write_snapshot(const std::filesystem::path& path, const dg::Discretisation& solution,
+                    double time, MPI_Comm communicator);
+
+}  // namespace selvage::output

@@ -1,0 +1,215 @@
+#include "solver/simulation.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/spelling.hpp"
+#include "comm/agree.hpp"
+#include "config/problem.hpp"
+#include "io/load_subdomain.hpp"
+#include "solver/measures.hpp"
+#include "watch/hooks.hpp"
+
+namespace selvage::solver {
+namespace {
+
+// What can be refused before the mesh is read, which may take long.
+void check_before_loading(const config::Case& setup, MPI_Comm communicator) {
+  comm::agree(communicator, [&] {
+    dg::require_supported_processor();
+    check_halo_settings(setup);
+  });
+}
+
+}  // namespace
+
+void check_halo_settings(const config::Case& setup) {
+  try {
+    halo::find_strategy(setup.halo.strategy);
+  } catch (const Error& error) {
+    throw setup.place("halo.strategy").error("{}", error.what());
+  }
+  const std::vector<std::string> names = halo::reduction_names();
+  if (std::find(names.begin(), names.end(), lower_case(setup.halo.reduction)) == names.end()) {
+    throw setup.place("halo.reduction")
+        .error("unknown choice \"{}\" (choose {})", setup.halo.reduction,
+               config::listed(names, "or"));
+  }
+}
+
+std::shared_ptr<const grid::Subdomain> load_mesh(const config::Case& setup, MPI_Comm communicator) {
+  check_before_loading(setup, communicator);
+  try {
+    return std::make_shared<grid::Subdomain>(io::load_subdomain(setup.mesh, communicator));
+  } catch (const CollectiveError& error) {
+    const config::Place place = setup.place(setup.mesh.box ? "mesh" : "mesh.file");
+    throw CollectiveError(error.code(), place.error("{}", error.what()).what());
+  }
+}
+
+Simulation::Simulation(const config::Case& setup, MPI_Comm communicator)
+    : Simulation(setup, load_mesh(setup, communicator), communicator) {}
+
+Simulation::Simulation(config::Case setup, std::shared_ptr<const grid::Subdomain> mesh,
+                       MPI_Comm communicator)
+    : setup_(std::move(setup)),
+      communicator_(comm::duplicate(communicator)),
+      mesh_(std::move(mesh)),
+      reduction_(communicator, setup_.halo.reduction) {
+  MPI_Comm_set_name(communicator_, "selvage solver");
+  dg::Problem problem = comm::agree(communicator_, [&] {
+    initial_ = config::initial_state(setup_, mesh_->dimension);
+    return config::make_problem(setup_, *mesh_);
+  });
+  // Only bad input waits until after the last swap, so only that is safe to agree on.
+  std::optional<Error> failure;
+  try {
+    solution_ = std::make_unique<dg::Discretisation>(
+        *mesh_, std::move(problem), [this](const std::vector<double>& mine, int width) {
+          return swap_with_peers(mine, width);
+        });
+  } catch (const Error& error) {
+    failure = error;
+  }
+  if (const std::optional<Error> first = comm::first_error(communicator_, failure)) {
+    throw CollectiveError(first->code(), first->what());
+  }
+  exchange_ = make_exchange(setup_.halo.strategy);
+  reset();
+}
+
+std::vector<halo::Peer> Simulation::peers(int values_per_face) const {
+  std::vector<halo::Peer> all;
+  for (const grid::Peer& peer : mesh_->peers) {
+    all.push_back({peer.rank, peer.faces * values_per_face, peer.faces * values_per_face});
+  }
+  return all;
+}
+
+// Set-up has to be right even if the case's strategy is faulty, so it has an exchange of its own.
+std::vector<double> Simulation::swap_with_peers(const std::vector<double>& mine, int width) const {
+  const std::vector<halo::Peer> all = peers(width);
+  halo::Exchange exchange(communicator_, all, halo::default_strategy);
+  const double* next = mine.data();
+  for (std::size_t i = 0; i < all.size(); next += all[i++].send_count) {
+    std::copy_n(next, all[i].send_count, exchange.outgoing()[i]);
+  }
+  exchange.start();
+  const std::span<const double* const> incoming = exchange.finish();
+  std::vector<double> theirs;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    theirs.insert(theirs.end(), incoming[i], incoming[i] + all[i].receive_count);
+  }
+  return theirs;
+}
+
+std::shared_ptr<halo::Exchange> Simulation::make_exchange(std::string_view strategy) const {
+  return std::make_shared<halo::Exchange>(communicator_, peers(solution_->values_per_face()),
+                                          strategy);
+}
+
+void Simulation::reset() {
+  solution_->set_state(initial_, 0);
+  now_ = {};
+  step_ = {};
+  reset_phases();
+}
+
+std::int64_t Simulation::global_nodes() const {
+  return mesh_->global_cells * solution_->geometry().nodes_per_cell();
+}
+
+void Simulation::step() {
+  synchronise();
+  begin_step();
+  for (int i = 0; i < stages_per_step; ++i) stage();
+  end_step();
+}
+
+int Simulation::synchronise(int signal) {
+  std::array<double, 2> values{solution_->step_rate(), static_cast<double>(signal)};
+  timer_.end(Phase::other);
+  reduction_.maximum(values);
+  timer_.end(Phase::reduction);
+  rate_ = values[0];
+  if (!std::isfinite(rate_)) throw unphysical();
+  return static_cast<int>(values[1]);
+}
+
+void Simulation::begin_step() {
+  // With a source the solution changes even where nothing moves, so one leap would not do.
+  const bool can_leap = setup_.time.end && !finished() && !solution_->problem().source.evaluate;
+  if (!setup_.time.dt && rate_ == 0 && !can_leap) {
+    const Error error =
+        setup_.place("time.cfl")
+            .error("every wave speed is zero, so cfl gives no step size; set time.dt instead");
+    throw CollectiveError(error.code(), error.what());
+  }
+  step_ = plan_step(now_, setup_.time, rate_);
+  if (step_.start + step_.size == step_.start) {
+    throw CollectiveError(
+        ExitCode::unphysical,
+        fmt::format("after step {} the step size is {:.3g}, too small to advance t = {:.9g}: the "
+                    "wave speeds have blown up",
+                    now_.step, step_.size, now_.time));
+  }
+  stage_ = 0;
+  timer_.end(Phase::other);
+}
+
+void Simulation::stage() {
+  start_exchange();
+  update_interior();
+  finish_exchange();
+  update_border();
+}
+
+void Simulation::start_exchange() {
+  watch::label(step_.next.step, stage_ + 1);
+  solution_->pack_traces(exchange_->outgoing());
+  timer_.end(Phase::pack);
+  exchange_->start();
+  timer_.end(Phase::post);
+}
+
+void Simulation::update_interior() {
+  solution_->update_interior(stage_, step_.start, step_.size);
+  timer_.end(Phase::interior);
+}
+
+void Simulation::finish_exchange() {
+  incoming_ = exchange_->finish();
+  timer_.end(Phase::wait);
+}
+
+void Simulation::update_border() {
+  solution_->update_border(incoming_);
+  ++stage_;
+  timer_.end(Phase::border);
+}
+
+void Simulation::end_step() {
+  now_ = step_.next;
+  watch::label(now_.step, -1);
+}
+
+CollectiveError Simulation::unphysical() const {
+  const std::string fault = describe_fault(*this);
+  if (now_.step == 0) {
+    return {ExitCode::unphysical,
+            setup_.place("initial")
+                .error("the state is outside the physical range at step 0: {}", fault)
+                .what()};
+  }
+  return {ExitCode::unphysical,
+          fmt::format("the solution left the physical range in step {} (t = {:.9g}): {}. Try a "
+                      "smaller time.{}{}",
+                      now_.step, now_.time, fault, setup_.time.dt ? "dt" : "cfl",
+                      setup_.equation.kind == physics::Equation::Kind::euler &&
+                              setup_.scheme.volume == dg::VolumeForm::weak
+                          ? ", or scheme.volume = \"split\""
+                          : "")};
+}
+
+}  // namespace selvage::solver
