@@ -61,12 +61,4 @@ std::uint64_t cell_fingerprint(std::int64_t global_cell, std::span<const Point> 
                XXH64(across.data(), sizeof across, global_cell));
 }
 
-Point centre_of(std::span<const Point> points) {
-  Point centre{};
-  for (const Point& point : points) {
-    for (int d = 0; d < 3; ++d) centre[d] += point[d] / static_cast<double>(points.size());
-  }
-  return centre;
-}
-
 }  // namespace selvage::grid

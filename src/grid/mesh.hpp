@@ -39,6 +39,4 @@ class Mesh {
 std::uint64_t cell_fingerprint(std::int64_t global_cell, std::span<const Point> points,
                                std::span<const FaceLink> links);
 
-Point centre_of(std::span<const Point> points);
-
 }  // namespace selvage::grid

@@ -1,10 +1,13 @@
 #include "io/partitioned_mesh.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "base/error.hpp"
 #include "grid/groups.hpp"
+#include "grid/vectors.hpp"
 #include "io/flat_facts.hpp"
 
 namespace selvage::io {
@@ -97,7 +100,7 @@ std::vector<std::int64_t> cells_by_row(const grid::Mesh& mesh, const grid::Parti
     for (const int cell : partition.cells(part)) {
       points.clear();
       mesh.append_points(cell, points);
-      cells.push_back({grid::centre_of(points), cell});
+      cells.push_back({grid::mean_of(points), cell});
     }
     order_by_bisection(cells);
     for (const PlacedCell& placed : cells) rows.push_back(placed.cell);
@@ -149,6 +152,19 @@ void write_file_at(const std::filesystem::path& path, const grid::Mesh& mesh,
   file.close();
 }
 
+bool has_our_format(const hdf5::File& file) {
+  return file.has_attribute("format") && file.text("format") == format_name;
+}
+
+// One that is too damaged to open may be, and the cure for that is to write it again.
+bool may_be_partitioned_mesh(const std::filesystem::path& path) {
+  try {
+    return has_our_format(hdf5::File::open(path));
+  } catch (const Error&) {
+    return true;
+  }
+}
+
 std::uint64_t row_mark(std::int64_t cell, std::int64_t row) {
   const Point pair{static_cast<double>(row), 0, 0};
   return grid::cell_fingerprint(cell, {&pair, 1}, {});
@@ -158,8 +174,14 @@ std::uint64_t row_mark(std::int64_t cell, std::int64_t row) {
 
 void write_partitioned_mesh(const std::filesystem::path& path, const grid::Mesh& mesh,
                             const grid::Partition& partition) {
-  const std::filesystem::path draft = path.string() + ".partial";
   std::error_code failure;
+  const bool is_empty = std::filesystem::file_size(path, failure) == 0;
+  if (std::filesystem::exists(path, failure) && !is_empty &&
+      !(hdf5::is_hdf5(path) && may_be_partitioned_mesh(path))) {
+    throw bad_input("{}: this exists and is not a partitioned mesh, so it is left as it is",
+                    path.string());
+  }
+  const std::filesystem::path draft = fmt::format("{}.{}.partial", path.string(), getpid());
   try {
     write_file_at(draft, mesh, partition);
     std::filesystem::rename(draft, path, failure);
@@ -172,7 +194,7 @@ void write_partitioned_mesh(const std::filesystem::path& path, const grid::Mesh&
 
 PartitionedMesh::PartitionedMesh(const std::filesystem::path& path)
     : path_(path.string()), file_(hdf5::File::open(path)) {
-  if (!file_.has_attribute("format") || file_.text("format") != format_name) {
+  if (!has_our_format(file_)) {
     throw bad_input("{}: this HDF5 file is not a mesh written by `selvage partition`", path_);
   }
   if (const int version = file_.number<std::int32_t>("version"); version > format_version) {

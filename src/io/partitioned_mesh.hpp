@@ -9,7 +9,7 @@
 // layout. Nothing here makes an MPI call.
 namespace selvage::io {
 
-// Replaces the file only once the new one is whole.
+// Replaces only another partitioned mesh, and only once the new one is whole.
 void write_partitioned_mesh(const std::filesystem::path& path, const grid::Mesh& mesh,
                             const grid::Partition& partition);
 
