@@ -1,5 +1,7 @@
 #include "comm/communicator.hpp"
 
+#include "base/error.hpp"
+
 namespace selvage::comm {
 
 int rank(MPI_Comm comm) {
@@ -14,12 +16,32 @@ int size(MPI_Comm comm) {
   return result;
 }
 
+int world_rank(MPI_Comm comm, int rank) {
+  MPI_Group group = MPI_GROUP_NULL;
+  MPI_Group world = MPI_GROUP_NULL;
+  MPI_Comm_group(comm, &group);
+  MPI_Comm_group(MPI_COMM_WORLD, &world);
+  int result = MPI_UNDEFINED;
+  MPI_Group_translate_ranks(group, 1, &rank, world, &result);
+  MPI_Group_free(&world);
+  MPI_Group_free(&group);
+  return result;
+}
+
 bool mpi_is_running() {
   int started = 0;
   int finalised = 0;
   MPI_Initialized(&started);
   MPI_Finalized(&finalised);
   return started != 0 && finalised == 0;
+}
+
+void require_usable(MPI_Comm comm) {
+  if (!mpi_is_running()) throw bad_input("MPI has not been started, or has been finalised");
+  if (comm == MPI_COMM_NULL) throw bad_input("the communicator is MPI_COMM_NULL");
+  int joins_two_groups = 0;
+  MPI_Comm_test_inter(comm, &joins_two_groups);
+  if (joins_two_groups != 0) throw bad_input("an intercommunicator cannot be used");
 }
 
 Communicator::~Communicator() {

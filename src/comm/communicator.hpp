@@ -8,9 +8,14 @@ namespace selvage::comm {
 
 int rank(MPI_Comm comm);
 int size(MPI_Comm comm);
+// The number in MPI_COMM_WORLD of one of the communicator's ranks.
+int world_rank(MPI_Comm comm, int rank);
 
 // Whether MPI has been started and not yet finalised. Owners that outlive it free nothing.
 bool mpi_is_running();
+
+// Throws bad input unless MPI is running and this is an ordinary communicator.
+void require_usable(MPI_Comm comm);
 
 // Owns a communicator, and converts to its handle.
 class Communicator {

@@ -34,9 +34,13 @@ ExitCode report_failure(const std::exception& error) {
     return code;
   }
   std::fprintf(stderr, "selvage: rank %d: %s\n", rank(MPI_COMM_WORLD), error.what());
+  abort_job(code);
+}
+
+void abort_job(ExitCode code) {
   // MPICH's launcher drops the output that it has not yet forwarded when a rank aborts.
   std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  MPI_Abort(MPI_COMM_WORLD, static_cast<int>(code));
+  if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, static_cast<int>(code));
   std::_Exit(static_cast<int>(code));
 }
 

@@ -17,4 +17,7 @@ ExitCode run_with_mpi(int thread_level, const std::function<ExitCode()>& body);
 // returns its code. Any other error is printed by the rank that has it, which aborts the job.
 ExitCode report_failure(const std::exception& error);
 
+// Ends every rank of the job, leaving time for what was printed to arrive.
+[[noreturn]] void abort_job(ExitCode code);
+
 }  // namespace selvage::comm

@@ -54,22 +54,14 @@ void compare_counts(const std::vector<Counts>& mine, const std::vector<Counts>& 
   }
 }
 
-// Collective. Returns the strategy once all ranks are known to agree on it and on their messages.
-StrategyInfo check_everywhere(const Pattern& pattern, std::string_view name) {
+// Collective.
+void check_everywhere(const Pattern& pattern) {
   const int me = comm::rank(pattern.comm);
-  const std::string first_name = comm::broadcast(pattern.comm, std::string(name), 0);
-  StrategyInfo strategy;
-  const std::vector<Counts> mine = comm::agree(pattern.comm, [&] {
-    strategy = find_strategy(name);
-    if (strategy.name != find_strategy(first_name).name) {
-      throw bad_input("rank 0 asks for strategy '{}' and rank {} for '{}'", first_name, me, name);
-    }
-    return counts_by_rank(pattern.peers, me, comm::size(pattern.comm));
-  });
+  const std::vector<Counts> mine = comm::agree(
+      pattern.comm, [&] { return counts_by_rank(pattern.peers, me, comm::size(pattern.comm)); });
   std::vector<Counts> theirs(mine.size());
   MPI_Alltoall(mine.data(), 2, MPI_INT, theirs.data(), 2, MPI_INT, pattern.comm);
   comm::agree(pattern.comm, [&] { compare_counts(mine, theirs, me); });
-  return strategy;
 }
 
 }  // namespace
@@ -79,11 +71,12 @@ Exchange::Exchange(MPI_Comm comm, std::vector<Peer> peers, std::string_view stra
   comm_ = comm::duplicate(comm);
   MPI_Comm_set_name(comm_, "selvage halo");
   pattern_ = {comm_, std::move(peers), pace};
-  info_ = check_everywhere(pattern_, strategy);
+  info_ = agree_on_strategy(comm_, strategy);
+  check_everywhere(pattern_);
   try {
     strategy_ = make_strategy(info_, pattern_);
   } catch (const Unavailable& reason) {
-    throw Unavailable(fmt::format("strategy '{}' cannot run here: {}", info_.name, reason.what()));
+    throw cannot_run(info_, reason.what());
   }
   chosen_ = info_.name;
   if (const auto* automatic = dynamic_cast<const Auto*>(strategy_.get())) {

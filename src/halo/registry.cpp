@@ -70,6 +70,28 @@ void register_strategy(StrategyInfo strategy) {
   registered().push_back(std::move(strategy));
 }
 
+StrategyInfo agree_on_strategy(MPI_Comm comm, std::string_view name) {
+  const std::string first = comm::broadcast(comm, std::string(name), 0);
+  return comm::agree(comm, [&] {
+    if (lower_case(name) != lower_case(first)) {
+      throw bad_input("rank 0 asks for strategy '{}' and rank {} for '{}'", first, comm::rank(comm),
+                      name);
+    }
+    return find_strategy(name);
+  });
+}
+
+StrategyInfo require_strategy(MPI_Comm comm, std::string_view name) {
+  const std::optional<std::string> reason = why_unavailable(comm, name);
+  StrategyInfo strategy = find_strategy(name);
+  if (reason) throw cannot_run(strategy, *reason);
+  return strategy;
+}
+
+Unavailable cannot_run(const StrategyInfo& strategy, std::string_view reason) {
+  return Unavailable(fmt::format("strategy '{}' cannot run here: {}", strategy.name, reason));
+}
+
 std::unique_ptr<Strategy> make_strategy(const StrategyInfo& strategy, const Pattern& pattern) {
   if (strategy.thread_level != MPI_THREAD_SINGLE) {
     require_everywhere(pattern.comm, thread_level_shortfall(strategy.thread_level));
@@ -80,7 +102,7 @@ std::unique_ptr<Strategy> make_strategy(const StrategyInfo& strategy, const Patt
 std::optional<std::string> why_unavailable(MPI_Comm comm, std::string_view name) {
   const comm::Pace pace = comm::pace_for(comm);
   const comm::Communicator own = comm::duplicate(comm);
-  const StrategyInfo strategy = comm::agree(own, [&] { return find_strategy(name); });
+  const StrategyInfo strategy = agree_on_strategy(own, name);
   // `auto` runs wherever any other strategy does, and building it would time them all.
   if (strategy.name == auto_strategy().name) return std::nullopt;
   try {

@@ -37,6 +37,15 @@ StrategyInfo find_strategy(std::string_view name);
 // Every rank must register the same names. Throws bad input if the name is taken.
 void register_strategy(StrategyInfo strategy);
 
+// Collective. As find_strategy, but all ranks must name the same one, and all throw.
+StrategyInfo agree_on_strategy(MPI_Comm comm, std::string_view name);
+
+// Collective. The same, and throws Unavailable if the strategy cannot run here.
+StrategyInfo require_strategy(MPI_Comm comm, std::string_view name);
+
+// The error for a user who chose this strategy by name.
+Unavailable cannot_run(const StrategyInfo& strategy, std::string_view reason);
+
 // Collective. Checks the thread level and builds the strategy, or throws Unavailable.
 std::unique_ptr<Strategy> make_strategy(const StrategyInfo& strategy, const Pattern& pattern);
 

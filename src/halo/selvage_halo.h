@@ -40,18 +40,15 @@ int selvage_halo_create_from_global(MPI_Comm comm, int owned_count, const int64_
 /* Collective. Completes an exchange that is under way, frees the plan and sets it to null. */
 void selvage_halo_free(selvage_halo_plan** plan);
 
-/* Collective. `array` has `entries` entries of `block` values each. Starting copies out what is
- * to be sent, and finishing overwrites the ghosts. */
+/* Collective. `array` has `length` values, `block` of them for each entry. Starting copies out
+ * what is to be sent. After selvage_halo_start, finishing overwrites the ghosts. After
+ * selvage_halo_start_sum, it adds each ghost to its owner's entry, in a fixed order. */
 int selvage_halo_start(selvage_halo_plan* plan, const void* array, selvage_halo_type type,
-                       int64_t entries, int block);
-int selvage_halo_finish(selvage_halo_plan* plan, void* array, selvage_halo_type type,
-                        int64_t entries, int block);
-
-/* Collective. The reverse: finishing adds each ghost to its owner's entry, in a fixed order. */
+                       int64_t length, int block);
 int selvage_halo_start_sum(selvage_halo_plan* plan, const void* array, selvage_halo_type type,
-                           int64_t entries, int block);
-int selvage_halo_finish_sum(selvage_halo_plan* plan, void* array, selvage_halo_type type,
-                            int64_t entries, int block);
+                           int64_t length, int block);
+int selvage_halo_finish(selvage_halo_plan* plan, void* array, selvage_halo_type type,
+                        int64_t length);
 
 /* The strategy that did the latest exchange: for `auto`, the one that it chose. */
 const char* selvage_halo_chosen(const selvage_halo_plan* plan);

@@ -9,6 +9,7 @@
 #include "comm/window.hpp"
 #include "halo/buffers.hpp"
 #include "halo/strategies/built_in.hpp"
+#include "watch/hooks.hpp"
 
 namespace selvage::halo {
 namespace {
@@ -95,7 +96,10 @@ class Shared final : public Strategy {
 
   std::span<const double* const> finish() override {
     requests_.wait();
-    for (const Link& link : links_) await(link);
+    for (const Link& link : links_) {
+      if (!has_arrived(link)) await(link);
+    }
+    watch::progress();
     return incoming_[(started_ - 1) % 2];
   }
 
@@ -104,7 +108,7 @@ class Shared final : public Strategy {
  private:
   // A peer on this node.
   struct Link {
-    int rank;
+    int world_rank;
     Counter* sent;
     const Counter* received;
   };
@@ -148,7 +152,7 @@ class Shared final : public Strategy {
       if (is_near(i)) {
         const Channel out(window_.memory() + mine[i], peer.send_count);
         const Channel in(window_.memory_of(ranks_in_node_[i]) + theirs[i], peer.receive_count);
-        links_.push_back({peer.rank, out.published, in.published});
+        links_.push_back({comm::world_rank(pattern_.comm, peer.rank), out.published, in.published});
         for (const int turn : {0, 1}) lend(turn, out.buffers[turn], in.buffers[turn]);
       } else {
         for (const int turn : {0, 1}) lend(turn, far_send_[far], far_receive_[far]);
@@ -162,11 +166,14 @@ class Shared final : public Strategy {
     incoming_[turn].push_back(receive);
   }
 
+  bool has_arrived(const Link& link) const {
+    return link.received->load(std::memory_order_acquire) >= started_;
+  }
+
   void await(const Link& link) const {
-    comm::Backoff backoff(pattern_.pace);
-    while (link.received->load(std::memory_order_acquire) < started_) {
+    const watch::Wait wait("a shared-memory flag", link.world_rank);
+    for (comm::Backoff backoff(pattern_.pace); !has_arrived(link); backoff.pause()) {
       if (!backoff.is_spinning()) let_mpi_progress();
-      backoff.pause();
     }
   }
 
