@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/error.hpp"
+
 namespace selvage::grid {
 namespace {
 
@@ -21,7 +23,7 @@ Snapping::Snapping(NodalMesh& mesh) : mesh_(mesh) {
     }
     extent_ = std::max(extent_, high - low);
     quantum_[d] =
-        std::ldexp(2 * std::numeric_limits<double>::epsilon(), std::ilogb(std::max(-low, high)));
+        std::ldexp(8 * std::numeric_limits<double>::epsilon(), std::ilogb(std::max(-low, high)));
   }
 }
 
@@ -68,7 +70,11 @@ Snapping::Moves Snapping::apply() {
   std::vector<bool> placed(mesh_.nodes.size());
   std::vector<int> pending;
   const auto place = [&](int node, const Point& position) {
-    if (placed[node]) return;
+    if (placed[node]) {
+      if (mesh_.nodes[node] == position) return;
+      throw bad_input("the periodic translations do not add up around the node at {}",
+                      format_position(position, mesh_.dimension));
+    }
     const double distance = norm(position - mesh_.nodes[node]);
     moves.longest = std::max(moves.longest, distance);
     if (distance > noise * extent_) {
@@ -80,6 +86,7 @@ Snapping::Moves Snapping::apply() {
     pending.push_back(node);
   };
   for (const Tie& start : ties_) {
+    if (placed[start.from]) continue;
     place(start.from, rounded(mesh_.nodes[start.from]));
     while (!pending.empty()) {
       const int node = pending.back();

@@ -23,6 +23,7 @@ class Snapping {
     double longest = 0;
     std::vector<bool> noticeable;  // by node; empty if all moves were mere rounding noise
   };
+  // Throws bad input if the ties contradict each other.
   Moves apply();
 
  private:
