@@ -4,6 +4,7 @@
 
 #include "capi/handle.hpp"
 #include "comm/agree.hpp"
+#include "report/command.hpp"
 #include "solver/commands.hpp"
 
 namespace selvage::capi {
@@ -36,14 +37,15 @@ std::unique_ptr<solver::Run> make_run(MPI_Comm communicator, const char* case_fi
 ExitCode run_program(const std::string& name, std::vector<std::string> arguments,
                      const solver::TimeLoop& loop) {
   const std::string first = arguments.empty() ? "" : arguments.front();
-  cli::Command command =
-      first == "soak" ? solver::soak_command(name, loop) : solver::run_command(name, loop);
+  cli::Command command = first == "soak"      ? solver::soak_command(name, loop)
+                         : first == "compare" ? report::compare_command(name)
+                                              : solver::run_command(name, loop);
   if (first == command.name) {
     arguments.erase(arguments.begin());
     command.name = name + " " + command.name;
   } else {
     command.name = name;
-    command.help += fmt::format(" To soak it instead, see {} soak --help.", name);
+    command.help += fmt::format(" See also {0} soak --help and {0} compare --help.", name);
   }
   const cli::Parsed parsed = cli::parse(command, arguments);
   return parsed.command != nullptr ? parsed.command->run() : cli::print(parsed);

@@ -28,12 +28,6 @@ const StrategyInfo* look_up(std::string_view name) {
   return nullptr;
 }
 
-const char* thread_level_name(int level) {
-  if (level == MPI_THREAD_SINGLE) return "MPI_THREAD_SINGLE";
-  if (level == MPI_THREAD_FUNNELED) return "MPI_THREAD_FUNNELED";
-  return level == MPI_THREAD_SERIALIZED ? "MPI_THREAD_SERIALIZED" : "MPI_THREAD_MULTIPLE";
-}
-
 std::string thread_level_shortfall(int needed) {
   int provided = MPI_THREAD_SINGLE;
   MPI_Query_thread(&provided);
@@ -43,6 +37,12 @@ std::string thread_level_shortfall(int needed) {
 }
 
 }  // namespace
+
+const char* thread_level_name(int level) {
+  if (level == MPI_THREAD_SINGLE) return "MPI_THREAD_SINGLE";
+  if (level == MPI_THREAD_FUNNELED) return "MPI_THREAD_FUNNELED";
+  return level == MPI_THREAD_SERIALIZED ? "MPI_THREAD_SERIALIZED" : "MPI_THREAD_MULTIPLE";
+}
 
 std::vector<StrategyInfo> strategies() { return registered(); }
 

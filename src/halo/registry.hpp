@@ -28,6 +28,9 @@ struct StrategyInfo {
   bool safe() const { return warning.empty(); }
 };
 
+// "MPI_THREAD_SINGLE" and so on.
+const char* thread_level_name(int level);
+
 // These three need no MPI, so a program can learn the thread level before it starts MPI.
 
 // The built-in strategies, safe ones first, and then those that the program registered.

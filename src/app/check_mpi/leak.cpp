@@ -1,0 +1,106 @@
+#include <malloc.h>
+
+#include <set>
+#include <vector>
+
+#include "app/check_mpi/probes.hpp"
+#include "base/stopwatch.hpp"
+#include "comm/waiting.hpp"
+#include "solver/process.hpp"
+
+namespace selvage::app::check_mpi {
+namespace {
+
+constexpr int sends_per_round = 32;
+// Enough to show in resident memory, and far fewer than any library's pool of requests holds.
+constexpr int most_rounds = 128;
+constexpr double most_seconds = 1.5;
+
+// Sends that are received one by one and waited for only at the end. Both ends go past the
+// recorder, which would rightly warn of a leak, and whose own memory would count as MPI's.
+class UnwaitedSends {
+ public:
+  UnwaitedSends(const Pair& pair, int size) : pair_(pair), message_(size) {
+    requests_.resize(sends_per_round * most_rounds, MPI_REQUEST_NULL);
+  }
+  UnwaitedSends(const UnwaitedSends&) = delete;
+  UnwaitedSends& operator=(const UnwaitedSends&) = delete;
+  ~UnwaitedSends() { wait(); }
+
+  void run_round() {
+    const int size = static_cast<int>(message_.size());
+    for (int i = 0; i < sends_per_round; ++i) {
+      if (pair_.sends()) {
+        PMPI_Isend(message_.data(), size, MPI_BYTE, pair_.other(), Pair::data_tag, pair_.comm(),
+                   &requests_[open_++]);
+        pair_.hear();
+      } else {
+        PMPI_Irecv(message_.data(), size, MPI_BYTE, pair_.other(), Pair::data_tag, pair_.comm(),
+                   &requests_[open_++]);
+        wait();
+        pair_.tell();
+      }
+    }
+  }
+
+  void wait() {
+    for (; open_ > 0; --open_) {
+      int done = 0;
+      for (comm::Backoff backoff(comm::Pace::yield);; backoff.pause()) {
+        PMPI_Test(&requests_[open_ - 1], &done, MPI_STATUS_IGNORE);
+        if (done != 0) break;
+      }
+    }
+  }
+
+  int open() const { return open_; }
+  int distinct_handles() const {
+    return static_cast<int>(std::set(requests_.begin(), requests_.begin() + open_).size());
+  }
+
+ private:
+  const Pair& pair_;
+  std::vector<char> message_;
+  std::vector<MPI_Request> requests_;
+  int open_ = 0;
+};
+
+// Gives both ranks the sender's answer.
+bool sender_says(const Pair& pair, bool answer) {
+  if (!pair.sends()) return pair.hear() != 0;
+  pair.tell(answer ? 1 : 0);
+  return answer;
+}
+
+}  // namespace
+
+// A library that finishes a send at once returns one shared handle, and so holds nothing.
+std::optional<int> find_leak_limit(const Pair& pair) {
+  return smallest_size(-1, [&](int size) {
+    UnwaitedSends sends(pair, size);
+    sends.run_round();
+    return sender_says(pair, sends.distinct_handles() > sends_per_round / 2);
+  });
+}
+
+double bytes_per_leak(const Pair& pair, int size) {
+  UnwaitedSends sends(pair, size);
+  // The transport's own buffers become resident as they are first used.
+  for (int round = 0; round < 8; ++round) {
+    sends.run_round();
+    sends.wait();
+  }
+  // Freed memory that is still resident would hide the growth.
+  malloc_trim(0);
+  const std::int64_t before = solver::resident_bytes();
+  const Stopwatch watch;
+  for (int round = 0; round < most_rounds; ++round) {
+    sends.run_round();
+    if (sender_says(pair, watch.seconds() > most_seconds)) break;
+  }
+  if (!pair.sends()) return 0;
+  return static_cast<double>(std::max<std::int64_t>(solver::resident_bytes() - before, 0)) /
+         sends.open();
+}
+
+}  // namespace selvage::app::check_mpi

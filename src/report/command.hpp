@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "cli/parser.hpp"
+
+namespace selvage::report {
+
+// `compare`, for `selvage` and for any program that has registered its own strategies. It starts
+// MPI itself; a program that already has calls compare() in measure.hpp.
+// `program` is the name for the example in --help.
+cli::Command compare_command(const std::string& program);
+
+}  // namespace selvage::report

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What one launch of `compare` found. Every output is made from this alone.
+namespace selvage::report {
+
+enum class Standing { unranked, fastest, tied, slower };
+inline constexpr std::array<std::string_view, 4> standing_names{"unranked", "fastest", "tied",
+                                                                "slower"};
+
+struct Timing {
+  std::vector<double> samples_us;  // the slowest rank's, one for each repeat; none if not timed
+  Standing standing = Standing::unranked;
+
+  bool leads() const { return standing == Standing::fastest || standing == Standing::tied; }
+};
+
+enum Phase { pack, post, interior, wait, border, reduce };
+inline constexpr std::array<std::string_view, 6> phase_names{"pack", "post",   "interior",
+                                                             "wait", "border", "reduce"};
+// One rank's microseconds in each phase of a step.
+using Phases = std::array<double, phase_names.size()>;
+
+// How one strategy fared at one order.
+struct Result {
+  std::string name;
+  std::string chosen;               // the strategy that did the work, which differs for `auto`
+  std::string warning;              // if it is faulty on purpose
+  std::vector<std::string> faults;  // what was seen to go wrong
+
+  std::string checksum;  // empty if it did not complete the steps
+  std::int64_t exchanges = 0;
+  std::int64_t open_requests = 0;  // after those exchanges, on the worst rank
+  std::int64_t halos = 0;          // of known content, over all ranks
+  std::int64_t wrong_halos = 0;
+
+  Timing exchange;
+  Timing step;
+  std::vector<Phases> phases_by_rank;
+};
+
+struct Message {
+  int from = 0;
+  int to = 0;
+  std::int64_t bytes = 0;
+};
+
+// The case at one order.
+struct Workload {
+  int order = 0;
+  std::int64_t nodes = 0;
+  std::int64_t steps = 0;  // that the checksums were taken after
+  std::vector<Message> messages;
+  std::vector<Result> results;
+};
+
+// An exchange between the case's neighbours with every message of one size.
+struct SizeTrial {
+  std::string strategy;
+  std::int64_t bytes = 0;
+  std::vector<double> samples_us;
+};
+
+struct Skipped {
+  std::string name;
+  std::string reason;
+};
+
+struct Job {
+  int ranks = 0;
+  int hosts = 0;
+  bool oversubscribed = false;  // some host has more ranks than cores
+  std::string library;
+  std::string thread_level;
+  std::string processor;
+};
+
+struct Comparison {
+  std::string label;
+  std::string date;
+  std::string case_name;
+  std::string physics;  // the equation and scheme in words; runs that differ in it do not scale
+  std::int64_t cells = 0;
+  Job job;
+  std::vector<Workload> workloads;
+  std::vector<SizeTrial> sizes;
+  std::vector<Skipped> skipped;
+};
+
+}  // namespace selvage::report

@@ -1,0 +1,211 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "report/outputs.hpp"
+#include "report/plots.hpp"
+#include "report/statistics.hpp"
+#include "report/svg.hpp"
+#include "report/wording.hpp"
+
+namespace selvage::report {
+namespace {
+
+constexpr const char* page_start = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Halo exchange strategies compared</title>
+<style>
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 1180px;
+       margin: 0 auto; padding: 16px 24px 48px; overflow-wrap: anywhere }
+h2 { margin: 36px 0 8px; padding-top: 12px; border-top: 1px solid #d5dae1 }
+h3 { margin: 24px 0 4px; font-size: 16px }
+p { margin: 2px 0 }
+nav { position: sticky; top: 0; background: #fff; padding: 6px 0; border-bottom: 1px solid #d5dae1 }
+.key > * { display: inline-block; margin-right: 14px }
+.key i { display: inline-block; width: 12px; height: 12px; margin-right: 5px; background: var(--c) }
+.key svg { width: 44px; height: 10px; margin-right: 5px }
+.runs label { display: block }
+.scroll { overflow-x: auto; margin: 10px 0 }
+table { border-collapse: collapse; white-space: nowrap; font-variant-numeric: tabular-nums }
+th, td { padding: 3px 9px; text-align: left; border-bottom: 1px solid #e6e9ee }
+td:nth-child(3) { font-family: monospace }
+.number { text-align: right }
+.leading { background: #eaf6ec }
+.fault { background: #fdeaea }
+.plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(460px, 100%), 1fr));
+         gap: 8px 32px }
+figure { margin: 14px 0 0 }
+figcaption b { display: block }
+figcaption span, .aside { color: #566070; font-size: 13px }
+svg text { font-size: 12px; fill: #38424f }
+.axis { stroke: #566070 }
+.grid { stroke: #e6e9ee }
+rect { fill: var(--c) }
+.cell { --c: #1f5fa8 }
+.series { stroke: var(--c); fill: var(--c) }
+.series:hover .curve { stroke-width: 3.5 }
+.curve { fill: none; stroke-width: 1.6; stroke-dasharray: var(--dash) }
+.lone circle { fill: none; stroke-width: 1.8; pointer-events: all }
+.whisker { opacity: .45 }
+.ideal { --c: #8a93a0; --dash: 5 4 }
+.ideal circle { display: none }
+.p0 { --c: #7a5cc0 } .p1 { --c: #e69f00 } .p2 { --c: #9db7d1 }
+.p3 { --c: #d1402f } .p4 { --c: #5d82a8 } .p5 { --c: #3aa37a }
+)";
+
+constexpr std::array colours{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00",
+                             "#5e3c99", "#8c6d31", "#222222", "#a6b91a", "#e7298a", "#7f8c8d"};
+constexpr std::array dashes{"none", "7 3", "2 3", "9 3 2 3", "13 4", "7 3 2 3 2 3"};
+
+// Unticking the box with a class's name hides what has that class.
+std::string rule(const std::string& name, std::string_view property, std::string_view value) {
+  return fmt::format(".{0} {{ {1}: {2} }} body:has(#{0}:not(:checked)) g.{0} {{ display: none }}\n",
+                     name, property, value);
+}
+
+std::string tick_box(const std::string& name, std::string_view sample, std::string_view text) {
+  return fmt::format(
+      "<label class=\"{0}\"><input type=\"checkbox\" id=\"{0}\" checked> {1}{2}</label>\n", name,
+      sample, escaped(text));
+}
+
+std::string paragraphs(const std::vector<std::string>& lines) {
+  std::string html;
+  for (const std::string& line : lines) html += "<p>" + escaped(line) + "</p>\n";
+  return html;
+}
+
+// `note` is text, and `key` and `plot` are markup.
+std::string captioned(std::string_view title, std::string_view note, const std::string& plot,
+                      const std::string& key = "") {
+  return fmt::format("<figure><figcaption><b>{}</b><span>{}</span></figcaption>\n{}{}</figure>\n",
+                     title, escaped(note), plot.empty() ? "<p>Nothing was measured.</p>" : plot,
+                     key);
+}
+
+std::string table_of(const Workload& workload) {
+  const Table table = tabulate(workload);
+  const auto cell = [&](std::string_view tag, std::size_t column, const std::string& text) {
+    return fmt::format("<{0}{1}>{2}</{0}>", tag,
+                       table.columns[column].numeric ? " class=\"number\"" : "", escaped(text));
+  };
+  std::string html = "<div class=\"scroll\"><table>\n<tr>";
+  for (std::size_t i = 0; i < table.columns.size(); ++i)
+    html += cell("th", i, table.columns[i].heading);
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    const Result& result = workload.results[row];
+    html += fmt::format("</tr>\n<tr class=\"{}\">", !result.faults.empty() ? "fault"
+                                                    : result.step.leads()  ? "leading"
+                                                                           : "");
+    for (std::size_t i = 0; i < table.columns.size(); ++i)
+      html += cell("td", i, table.rows[row][i]);
+  }
+  return html + "</tr>\n</table></div>\n";
+}
+
+std::string phase_key() {
+  std::string html = "<div class=\"key aside\">";
+  for (std::size_t i = 0; i < phase_names.size(); ++i) {
+    html += fmt::format("<span class=\"p{}\"><i></i>{}</span>", i, phase_names[i]);
+  }
+  return html + "</div>";
+}
+
+std::string size_figure(const std::vector<Comparison>& runs, const Palette& palette) {
+  std::string key;
+  for (std::size_t i = 0; runs.size() > 1 && i < runs.size(); ++i) {
+    key += tick_box(fmt::format("r{}", i),
+                    R"(<svg viewBox="0 0 44 10"><path class="curve axis" d="M0 5H44"/></svg>)",
+                    title_of(runs[i]));
+  }
+  return captioned("Time against message size",
+                   "Lines: the case's neighbours, with all messages of one size. Rings: the case "
+                   "itself, at its largest message. Whiskers span the quartiles.",
+                   plot_time_against_size(runs, palette),
+                   "<div class=\"key runs aside\">" + key + "</div>");
+}
+
+// `first_figure` fills the first place of the grid.
+std::string workload_section(const Workload& workload, int ranks, const Palette& palette,
+                             const std::string& first_figure) {
+  std::vector<std::string> lines = describe(workload, ranks);
+  std::string html = "<h3>" + escaped(lines.front()) + "</h3>\n";
+  lines.erase(lines.begin());
+  html += paragraphs(lines) + table_of(workload) + paragraphs(conclusions(workload));
+  html += "<div class=\"plots\">\n" + first_figure;
+  html += captioned("Time by phase", "Interior cells are updated between post and wait.",
+                    plot_phases(workload), phase_key());
+  html +=
+      captioned("Wait per rank", "The rank that waits least is the one that the others wait for.",
+                plot_wait_per_rank(workload, palette));
+  html += captioned("Who talks to whom",
+                    fmt::format("The darker, the larger the message; the largest has {}.",
+                                size_in_words(traffic_of(workload, ranks).bytes.most)),
+                    plot_messages(workload, ranks));
+  return html + "</div>\n";
+}
+
+std::string study_note(const Study& study, const std::string& load) {
+  const Comparison& first = *study.front().run;
+  const bool crowded = std::any_of(study.begin(), study.end(),
+                                   [](const Stop& stop) { return stop.run->job.oversubscribed; });
+  return fmt::format("{} at order {}, {}, {}. The dashed line is ideal.{}", load,
+                     study.front().workload->order, first.job.library, first.job.processor,
+                     crowded ? " Some of these runs had more ranks than cores." : "");
+}
+
+std::string overlay_section(const std::vector<Comparison>& runs, const Palette& palette) {
+  std::string html = "<h2>All runs</h2>\n<div class=\"plots\">\n" + size_figure(runs, palette);
+  for (const Study& study : strong_scaling(runs)) {
+    const Comparison& first = *study.front().run;
+    const std::string load = fmt::format("{}, {}", first.case_name, counted(first.cells, "cell"));
+    html +=
+        captioned("Strong scaling", study_note(study, load), plot_strong_scaling(study, palette));
+  }
+  for (const Study& study : weak_scaling(runs)) {
+    const std::string load = fmt::format("Times scaled to {} cells per rank",
+                                         figure(cells_per_rank(*study.front().run)));
+    html += captioned("Weak scaling", study_note(study, load), plot_weak_scaling(study, palette));
+  }
+  return html + "</div>\n";
+}
+
+}  // namespace
+
+std::string to_html(const std::vector<Comparison>& runs) {
+  const Palette palette(runs);
+  std::string html = page_start;
+  std::string key;
+  for (std::size_t i = 0; i < palette.names().size(); ++i) {
+    const std::string& name = palette.names()[i];
+    html += rule(palette.class_of(name), "--c", colours[i % colours.size()]);
+    key += tick_box(palette.class_of(name), "<i></i>", name);
+  }
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    html += rule(fmt::format("r{}", i), "--dash", dashes[i % dashes.size()]);
+  }
+  html += fmt::format(
+      "</style>\n</head>\n<body>\n<h1>Halo exchange strategies compared</h1>\n"
+      "<p class=\"aside\">{} Point at a mark for its value.</p>\n<nav class=\"key\">\n{}</nav>\n",
+      table_key, key);
+
+  const bool alone = runs.size() == 1;
+  if (!alone) html += overlay_section(runs, palette);
+  for (const Comparison& run : runs) {
+    html += "<h2>" + escaped(title_of(run)) + "</h2>\n";
+    html += paragraphs(describe(run)) + paragraphs({run.date}) + paragraphs(omissions(run));
+    for (const Workload& workload : run.workloads) {
+      const bool first = alone && &workload == &run.workloads.front();
+      html += workload_section(workload, run.job.ranks, palette,
+                               first ? size_figure(runs, palette) : "");
+    }
+  }
+  return html + "</body>\n</html>\n";
+}
+
+}  // namespace selvage::report
