@@ -175,7 +175,10 @@ double duration(const Value& value) {
   throw value.wrong_type("seconds, or hours, minutes and seconds as \"12:00:00\"");
 }
 
-void read_time(const Value& table, TimeSettings& time) {
+// The stable step shrinks faster than 1/order: in 3D, cfl can be 1.2 at order 5 but 0.7 at 8.
+double default_cfl(int order) { return std::min(1.0, 5.0 / order); }
+
+void read_time(const Value& table, int order, TimeSettings& time) {
   table.allow_only({"end", "steps", "cfl", "dt", "wall_limit"});
   if (const Value* end = table.find("end")) {
     time.end = end->number();
@@ -185,7 +188,7 @@ void read_time(const Value& table, TimeSettings& time) {
   const Value* cfl = table.find("cfl");
   const Value* dt = table.find("dt");
   keep_one(cfl, dt);
-  if (cfl != nullptr) time.cfl = cfl->number_above(0);
+  time.cfl = cfl != nullptr ? cfl->number_above(0) : default_cfl(order);
   if (dt != nullptr) time.dt = dt->number_above(0);
   if (const Value* limit = table.find("wall_limit")) time.wall_limit = duration(*limit);
 }
@@ -252,7 +255,7 @@ Case parse_case(std::string text, const fs::path& file, const std::vector<std::s
   read_mesh(section(root, "mesh"), result);
   read_equation(section(root, "equation"), result);
   read_scheme(section(root, "scheme"), result);
-  read_time(section(root, "time"), result.time);
+  read_time(section(root, "time"), result.scheme.order, result.time);
   read_fields(root, result);
   read_halo(section(root, "halo"), result.halo);
   read_output(section(root, "output"), result);

@@ -58,7 +58,7 @@ void write_header(io::hdf5::File& file, const config::Case& setup,
   const grid::MeshFacts& mesh = solution.subdomain();
   const physics::Equation& equation = solution.problem().equation;
   file.set_text("format", format_name);
-  file.set_number("format_version", format_version);
+  file.set_number("version", format_version);
   file.set_text("case", setup.text);
   file.set_text("settings", fmt::format("{}", fmt::join(setup.settings, "\n")));
   file.set_text("definition", as_lines(config::definition(setup)));
@@ -86,7 +86,7 @@ void check_format(const io::hdf5::File& file, const std::filesystem::path& path)
   if (!file.has_attribute("format") || file.text("format") != format_name) {
     throw bad_input("{}: this is not a Selvage checkpoint", path.string());
   }
-  const auto version = file.number<std::int32_t>("format_version");
+  const auto version = file.number<std::int32_t>("version");
   if (version > format_version) {
     throw bad_input("{}: the checkpoint has format version {}, and this release reads up to {}",
                     path.string(), version, format_version);

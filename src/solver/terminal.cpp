@@ -33,7 +33,7 @@ std::string describe(const config::TimeSettings& time) {
   std::vector<std::string> ends;
   if (time.end) ends.push_back(fmt::format("t = {}", *time.end));
   if (time.steps) ends.push_back(fmt::format("step {}", *time.steps));
-  return fmt::format("to {}, with {} = {}", config::listed(ends, "or"), time.dt ? "dt" : "cfl",
+  return fmt::format("to {}, with {} = {:.6g}", config::listed(ends, "or"), time.dt ? "dt" : "cfl",
                      time.dt.value_or(time.cfl));
 }
 

@@ -1,0 +1,19 @@
+if(NOT TARGET selvage::solver)
+  return()
+endif()
+
+selvage_gtest(case SOURCES case_test.cpp clock_test.cpp LIBRARIES selvage::solver)
+selvage_gtest(simulation SOURCES simulation_test.cpp LIBRARIES selvage::solver RANKS 7)
+
+foreach(program library_user own_main)
+  add_executable(${program} ${program}.f90)
+  target_link_libraries(${program} PRIVATE selvage::fortran)
+  set_target_properties(${program} PROPERTIES Fortran_MODULE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
+add_executable(c_user c_user.c)
+target_link_libraries(c_user PRIVATE selvage::capi)
+
+foreach(name results bad_input restart output fortran)
+  selvage_pytest(${name})
+endforeach()
+selvage_pytest(soak TIMEOUT 1800)

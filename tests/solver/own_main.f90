@@ -1,0 +1,50 @@
+!> A front end whose time loop does what the environment variable DEED says.
+module own_loop
+  use, intrinsic :: iso_fortran_env, only: real64
+  use selvage, only: selvage_solver
+  implicit none
+  private
+  public :: time_loop
+
+contains
+
+  subroutine time_loop(solver)
+    type(selvage_solver), intent(inout) :: solver
+    real(real64), allocatable :: u(:, :, :), x(:, :, :)
+    real(real64), pointer, volatile :: hoard(:)
+    character(16) :: deed
+
+    call get_environment_variable("DEED", deed)
+    if (deed == "own-initial") then
+      call solver%get_coordinates(x)
+      call solver%set_solution(x(1:1, :, :)*x(2:2, :, :))
+    end if
+    do while (solver%begin_step())
+      if (deed == "skip-exchange") call solver%update_interior()
+      call solver%take_step()
+      call solver%get_solution(u)
+      select case (deed)
+      case ("add-mass")
+        u = u + 1e-10_real64
+      case ("hoard")
+        allocate (hoard(512), source=1.0_real64)
+      case ("wrong-shape")
+        if (solver%cells() == 1) u = reshape(u, [size(u, 2), size(u, 1), 1])
+      case ("leave")
+        if (solver%step() == 3) exit
+      end select
+      call solver%set_solution(u)
+    end do
+  end subroutine
+
+end module
+
+program own_main
+  use own_loop, only: time_loop
+  use selvage, only: selvage_main
+  implicit none
+  integer :: exit_code
+
+  exit_code = selvage_main(time_loop)
+  stop exit_code, quiet=.true.
+end program
