@@ -28,9 +28,11 @@ end module
 program selvage_fortran
   use front_end, only: time_loop
   use selvage, only: selvage_main
+  use selvage_halo_examples, only: register_example_exchanges
   implicit none
   integer :: exit_code
 
+  call register_example_exchanges()  ! or halo_register, for an exchange of your own
   exit_code = selvage_main(time_loop)
   stop exit_code, quiet=.true.
 end program

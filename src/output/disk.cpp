@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -19,6 +20,14 @@ Error cannot_write(const fs::path& path, int cause) {
 }
 
 }  // namespace
+
+void avoid_file_locks() {
+  // Shared file pointers go unused, but one kind has to be set up. The other kinds take a lock, or
+  // a semaphore common to the machine, which a killed job can leave taken for ever.
+  setenv("OMPI_MCA_sharedfp", "individual", 0);
+  // On NFS each write would lock the whole file, although no two ranks write the same bytes.
+  setenv("OMPI_MCA_fs_ufs_lock_algorithm", "1", 0);
+}
 
 void prepare_folder(const fs::path& folder) {
   std::error_code failure;
@@ -37,6 +46,14 @@ void prepare_folder(const fs::path& folder) {
 }
 
 fs::path partial_path(const fs::path& path) { return fs::path(path) += ".partial"; }
+
+void remove_partial(const fs::path& path) {
+  const std::string prefix = partial_path(path).filename();
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path.parent_path(), ignored)) {
+    if (entry.path().filename().string().starts_with(prefix)) fs::remove(entry, ignored);
+  }
+}
 
 void create_with_room(const fs::path& path, std::int64_t bytes) {
   // A new file, since ranks of a killed job may still hold the old one open.

@@ -7,11 +7,17 @@
 // File operations for results that must survive a crash. They throw bad input, naming the file.
 namespace selvage::output {
 
+// Call before MPI starts. Keeps Open MPI's file layer from taking locks, unless the user has chosen.
+void avoid_file_locks();
+
 // Creates the folder if need be, and checks that a file can be made in it.
 void prepare_folder(const std::filesystem::path& folder);
 
 // Where a file is written before it takes its name.
 std::filesystem::path partial_path(const std::filesystem::path& path);
+
+// Deletes what a killed job left of its attempt to write the file, MPI's scratch files included.
+void remove_partial(const std::filesystem::path& path);
 
 // Creates an empty file, and fails unless `bytes` will fit in it.
 void create_with_room(const std::filesystem::path& path, std::int64_t bytes);

@@ -40,6 +40,7 @@ bool prepare_on_first_rank(const config::Case& setup, Start start) {
     throw setup.place("output.dir").error("{}", error.what());
   }
   if (start == Start::fresh && exists) refuse_unfinished(path);
+  output::remove_partial(path);
   return exists && (start == Start::restart || start == Start::resume);
 }
 

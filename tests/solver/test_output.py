@@ -1,14 +1,15 @@
 """What a run leaves in its folder, read as users would read it."""
 
 import re
+import shutil
 import xml.etree.ElementTree as xml
 
 import h5py
 import numpy as np
 import pytest
 
-from common import ADVECTION, BUMP, LEAK, WAVE
-from launch import SOURCE, selvage
+from common import ADVECTION, BUMP, LEAK, WAVE, sets
+from launch import SELVAGE, SOURCE, run, selvage
 
 
 def test_the_checkpoint_is_in_global_order_whatever_the_partition(tmp_path):
@@ -31,6 +32,19 @@ def test_the_manual_reads_a_checkpoint(tmp_path, monkeypatch):
     names = {}
     exec(re.search("```python\n(.*?)```", (SOURCE / "docs/output.md").read_text(), re.S)[1], names)
     np.testing.assert_allclose(names["p"], 1 / 1.4)
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_no_locks_and_no_writes_per_step(tmp_path):
+    settings = {"time.steps": 500, "output.history_every": 1, "output.snapshot_every": 500}
+    if run("strace", "true", cwd=tmp_path).code != 0:
+        pytest.skip("strace is not allowed here")
+    run("strace", "-ff", "-y", "-o", "trace", "-e", "trace=fcntl,flock,write,pwrite64,pwritev",
+        SELVAGE, "run", LEAK, *sets(settings), cwd=tmp_path, ranks=2).ok()
+    calls = [line for trace in tmp_path.glob("trace.*") for line in trace.read_text().splitlines()
+             if "leak.out" in line]
+    assert not [call for call in calls if "flock" in call or "SETLK" in call]
+    assert 0 < len(calls) < 200
 
 
 def test_history(tmp_path):

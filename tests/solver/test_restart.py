@@ -132,6 +132,7 @@ def test_fifty_kills(tmp_path):
     assert torn > 0 and steps == sorted(set(steps))
     # Each job began from the one before, so a fault in any checkpoint would show here.
     expect_to_go_on(WAVE, tmp_path, steps[-1])
+    assert len(list((tmp_path / "out").iterdir())) == 2
     rows = (tmp_path / "out/history.csv").read_text().splitlines()[1:]
     assert [int(row.split(",")[0]) for row in rows[:steps[-1]]] == list(range(steps[-1]))
 
@@ -148,7 +149,7 @@ def small_disk(tmp_path):
 
 @pytest.mark.parametrize("output", ["checkpoint_every", "snapshot_every", "history_every"])
 def test_a_full_disk_leaves_the_old_checkpoint(output, small_disk, tmp_path):
-    solve(WAVE, tmp_path, time__steps=3, mesh__cells=[4, 4, 4]).ok()
+    solve(WAVE, tmp_path, time__steps=3).ok()
     with pytest.raises(OSError):
         (small_disk / "filler").write_bytes(bytes(1 << 20))
     result = solve(WAVE, tmp_path, "--restart", ranks=3, **FOR_EVER, **{f"output.{output}": 1})
