@@ -32,8 +32,9 @@ def test_the_same_bits_for_every_rank_count_partition_and_strategy(tmp_path):
                 timeout=280).ok().stdout.splitlines()
     assert "error 2 --set scheme.order=9: expected a whole number from 1 to 8, but found 9" in lines
     results = [line.split()[1:] for line in lines if line.startswith("result")]
+    expected = (summary["checksum"], summary["time"], summary["integrals"]["final"][0])
     assert [(checksum, float(time), float(mass)) for checksum, time, mass in results] == (
-        7 * 2 * len(SAFE) * [(summary["checksum"], summary["time"], summary["integrals"]["final"][0])])
+        7 * 2 * len(SAFE) * [expected])
 
 
 @pytest.mark.parametrize("settings, code, expected", [
@@ -57,7 +58,7 @@ def test_a_soak_of_an_exchange_in_fortran(strategy, drifted, tmp_path):
 def test_a_loop_that_sets_the_solution(tmp_path):
     expected = selvage("run", ADVECTION, cwd=tmp_path, settings={"initial.u": "x*y"}).ok().summary
     summary = own_main("own-initial", ADVECTION, cwd=tmp_path, ranks=3).ok().summary
-    assert (summary["checksum"], summary["integrals"]) == (expected["checksum"], expected["integrals"])
+    assert all(summary[key] == expected[key] for key in ("checksum", "integrals"))
 
 
 def test_a_loop_that_leaves_early_gets_a_checkpoint(tmp_path):

@@ -58,7 +58,8 @@ def test_three_ranks_stop_and_others_go_on(ranks, step_size, tmp_path):
     assert (second["restarted_from_step"], second["halo"]["exchanges"]) == (13, 5 * 17)
     for key in ("steps", "time", "checksum", "integrals"):
         assert second[key] == whole[key]
-    assert (tmp_path / "out/history.csv").read_text() == (tmp_path / "whole/history.csv").read_text()
+    histories = [(tmp_path / folder / "history.csv").read_text() for folder in ("out", "whole")]
+    assert histories[0] == histories[1]
 
 
 def test_a_finished_run_restarts_to_itself_and_not_to_an_earlier_end(tmp_path):
@@ -188,7 +189,8 @@ def stored(tmp_path_factory):
     (ADVECTION, {}, "equation.name is euler there and advection here"),
 ])
 def test_another_case_is_refused(case, settings, expected, stored, tmp_path):
-    assert expected in message(solve(case, tmp_path, "--restart", output__dir=stored, **settings), 2)
+    result = solve(case, tmp_path, "--restart", output__dir=stored, **settings)
+    assert expected in message(result, 2)
 
 
 def flip(offset_in):

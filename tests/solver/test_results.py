@@ -75,7 +75,7 @@ def test_taylor_green_reaches_the_end_at_order_8(tmp_path):
 
 
 def entropy_error_over_the_bump(folder, order):
-    selvage("run", BUMP, cwd=folder, settings={"scheme.order": order, "output.snapshot_every": 0}).ok()
+    selvage("run", BUMP, cwd=folder, settings={"scheme.order": order}).ok()
     with h5py.File(folder / "bump.out/checkpoint.h5") as file:
         rho, rho_u, rho_v, energy = np.moveaxis(file["state"][...], 2, 0)
     pressure = 0.4 * (energy - (rho_u**2 + rho_v**2) / (2 * rho))
@@ -94,7 +94,8 @@ def test_a_state_boundary_follows_time_and_pairs_make_a_box_periodic(tmp_path):
     pairs = {"mesh.periodic": "false", "boundary.xmin": "{type='periodic', partner='xmax'}",
              "boundary.3": "{type='periodic', partner=4}"}
     assert run(pairs)["checksum"] == run({})["checksum"]
-    assert run({"mesh.periodic": "false", "boundary.default.type": "state"})["error"]["l2"][0] < 2e-5
+    open_box = run({"mesh.periodic": "false", "boundary.default.type": "state"})
+    assert open_box["error"]["l2"][0] < 2e-5
 
 
 def test_a_still_solution_takes_one_step(tmp_path):

@@ -67,7 +67,8 @@ def test_totals_are_skipped_where_they_are_not_conserved(settings, reason, tmp_p
 
 def test_totals_of_zero_are_measured_against_the_state(tmp_path):
     settings = {"time.steps": 1000, "equation.components": 2, "initial.u": '["sin(pi*x)", 0]'}
-    assert selvage("soak", ADVECTION, cwd=tmp_path, settings=settings).ok().summary["soak"]["passed"]
+    soak = selvage("soak", ADVECTION, cwd=tmp_path, settings=settings).ok().summary["soak"]
+    assert soak["passed"] and soak["totals_checked"]
 
 
 def test_a_soak_that_blows_up_says_so(tmp_path):
