@@ -17,6 +17,7 @@ struct RunArguments : CaseArguments {
   bool resume = false;
   bool overwrite = false;
   bool quiet = false;
+  std::string trace;
 };
 
 // The parts that `run` and `soak` have in common.
@@ -25,11 +26,14 @@ cli::Command job_command(const std::shared_ptr<RunArguments>& arguments, bool so
   cli::Command command;
   command.options = arguments->options();
   command.options.push_back({"-q,--quiet", "Print only warnings and errors", &arguments->quiet});
+  command.options.push_back(
+      {"--trace", "Write rank 0's open requests and memory to this CSV file", &arguments->trace});
   command.run = [=] {
     catch_signals();
     return run_with_case(*arguments, [&](const config::Case& setup) {
       const Start start = choose_start(arguments->restart, arguments->resume, arguments->overwrite);
-      Run run(setup, {soak, start, arguments->quiet, arguments->summary}, MPI_COMM_WORLD);
+      Run run(setup, {soak, start, arguments->quiet, arguments->summary, arguments->trace},
+              MPI_COMM_WORLD);
       loop(run);
       return run.finish();
     });

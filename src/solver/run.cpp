@@ -49,6 +49,7 @@ config::Case as_soak(config::Case setup) {
 Run::Run(const config::Case& setup, RunOptions options, MPI_Comm communicator)
     : options_(std::move(options)),
       restarted_(prepare(setup, options_, communicator)),
+      trace_(options_.trace, communicator),
       simulation_(options_.soak ? as_soak(setup) : setup, communicator) {
   if (restarted_) {
     const output::RunState state =
@@ -97,6 +98,7 @@ void Run::visit_state(bool stop_here) {
   if (asked == output_failed) archive_->flush();
   const bool first = !opened_;
   if (first) open();
+  trace_.note(simulation_);
 
   std::optional<Ending> ending;
   if (stop_here) ending = Ending::by_caller;

@@ -10,6 +10,7 @@
 #include "solver/soak.hpp"
 #include "solver/summary.hpp"
 #include "solver/terminal.hpp"
+#include "solver/trace.hpp"
 
 namespace selvage::solver {
 
@@ -18,6 +19,7 @@ struct RunOptions {
   Start start = Start::fresh;
   bool quiet = false;
   std::filesystem::path summary;  // none if empty
+  std::filesystem::path trace{};  // likewise
 };
 
 // A simulation as a job: progress, output, stop requests and the summary. Every member is
@@ -56,6 +58,7 @@ class Run {
 
   RunOptions options_;
   bool restarted_;
+  Trace trace_;
   Simulation simulation_;
   Summary summary_;
   std::optional<Terminal> terminal_;
