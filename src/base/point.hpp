@@ -8,7 +8,9 @@ namespace selvage {
 using Point = std::array<double, 3>;
 
 constexpr int power(int base, int exponent) {
-  return exponent == 0 ? 1 : base * power(base, exponent - 1);
+  int product = 1;
+  for (int i = 0; i < exponent; ++i) product *= base;
+  return product;
 }
 
 }  // namespace selvage

@@ -4,7 +4,9 @@
 // chosen instruction set.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <utility>
 
 // GCC 12 warns about the deliberately undefined vectors in its own intrinsics (its bug 105593).
 #pragma GCC diagnostic push
@@ -16,6 +18,7 @@
 #pragma GCC diagnostic pop
 
 #define SELVAGE_INLINE [[gnu::always_inline]] inline
+#define SELVAGE_INLINE_LAMBDA __attribute__((always_inline))
 
 namespace selvage::simd {
 
@@ -29,6 +32,15 @@ using xsimd::log;
 using xsimd::max;
 using xsimd::select;
 using xsimd::sqrt;
+
+// Calls body(0), ..., body(Count - 1), each index a compile-time constant.
+template <int Count>
+SELVAGE_INLINE void unrolled(auto&& body) {
+  [&]<int... Index>(std::integer_sequence<int, Index...>) SELVAGE_INLINE_LAMBDA {
+    (body(std::integral_constant<int, Index>()), ...);
+  }
+  (std::make_integer_sequence<int, Count>());
+}
 
 // a * b + c. xsimd 8 does not fuse it at every width.
 SELVAGE_INLINE Real fused(Real a, Real b, Real c) {
@@ -106,11 +118,19 @@ class LaneMove {
 #endif
 };
 
-// Asks for `count` vectors to be brought into the second-level cache.
-SELVAGE_INLINE void prefetch(const Real* first, int count) {
-  constexpr int per_cache_line = 64 / sizeof(Real);
+inline constexpr std::ptrdiff_t per_cache_line = 64 / sizeof(Real);
+
+// Asks for `count` vectors to be brought into the second-level cache, and does not wait.
+SELVAGE_INLINE void prefetch(const Real* first, std::ptrdiff_t count) {
 #pragma GCC unroll 64
-  for (int i = 0; i < count; i += per_cache_line) __builtin_prefetch(first + i, 0, 2);
+  for (std::ptrdiff_t i = 0; i < count; i += per_cache_line) __builtin_prefetch(first + i, 0, 2);
+}
+
+// Reads the vectors in order, which the hardware serves at the full rate of the memory.
+SELVAGE_INLINE void stream_in(const Real* first, std::ptrdiff_t count) {
+  for (std::ptrdiff_t i = 0; i < count; i += per_cache_line) {
+    [[maybe_unused]] const double read = *reinterpret_cast<const volatile double*>(first + i);
+  }
 }
 
 }  // namespace selvage::simd

@@ -118,6 +118,8 @@ struct Discretisation::Parts {
     sweep.scratch = scratch.data();
     sweep.tasks = plan.tasks.data();
     sweep.pieces = plan.pieces.data();
+    sweep.distant = plan.distant.data();
+    sweep.first_distant = plan.first_distant.data();
     sweep.origins = origins.data();
     double largest = 0;
     for (int field = 0; field < shape.fields; ++field) {

@@ -61,7 +61,14 @@ class Planner {
         for (int face = side; face < faces_; face += 2) plan_face(batch, face);
       }
       slots_.finish_batch(batch);
+      for (std::vector<Piece>& distant : std::span(distant_).first(shape_.dimension)) {
+        plan_.first_distant.push_back(static_cast<int>(plan_.distant.size()));
+        plan_.distant.insert(plan_.distant.end(), distant.begin(), distant.end());
+        distant.clear();
+      }
     }
+    plan_.first_distant.insert(plan_.first_distant.end(), shape_.dimension + 1,
+                               static_cast<int>(plan_.distant.size()));
     plan_.slots = slots_.size();
     return std::move(plan_);
   }
@@ -120,6 +127,13 @@ class Planner {
 
   static bool holds_vectors(const Piece& piece) { return piece.origin < boundary_origin; }
 
+  // What the last few batches left behind is still in cache.
+  bool is_distant(int batch, int neighbour) const {
+    constexpr std::int64_t cached_doubles = 16'000;
+    const int other = batches_.batch_of(neighbour);
+    return other > batch || (batch - other) * shape_.batch_doubles() > cached_doubles;
+  }
+
   bool lines_up(const std::vector<Piece>& pieces) const {
     const Piece& piece = pieces[0];
     const Piece straight = walk(slot_origin, 0, 0);
@@ -141,7 +155,12 @@ class Planner {
         return piece.origin == wanted.origin && piece.offset == wanted.offset &&
                piece.stride_i == wanted.stride_i && piece.stride_j == wanted.stride_j;
       });
-      if (found == pieces.end()) found = pieces.insert(found, wanted);
+      if (found == pieces.end()) {
+        found = pieces.insert(found, wanted);
+        if (holds_vectors(wanted) && is_distant(batch, link(batch, lane, face).index)) {
+          distant_[face / 2].push_back(wanted);
+        }
+      }
       found->lanes |= 1 << lane;
       if (holds_vectors(wanted)) {
         found->from_lane[lane] = batches_.lane_of(link(batch, lane, face).index);
@@ -196,6 +215,7 @@ class Planner {
   int faces_;
   std::unordered_map<std::size_t, int> boundary_index_;
   std::vector<HaloPlace> halo_places_;
+  std::array<std::vector<Piece>, 3> distant_;  // of the batch in hand, by direction
   SlotPool slots_;
   FacePlan plan_;
 };

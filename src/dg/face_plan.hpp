@@ -72,6 +72,11 @@ struct FacePlan {
   std::vector<FaceTask> tasks;  // [batch][face]; the kernel does a batch's upper faces first
   std::vector<Piece> pieces;
   int slots = 0;
+
+  // The pieces unlikely to be in cache, to fetch a batch ahead. Those of a batch's two faces in a
+  // direction start at first_distant[batch][direction], which has one empty batch at its end.
+  std::vector<Piece> distant;
+  std::vector<int> first_distant;
 };
 
 // `boundary_faces` lists the faces whose outside states lie in the boundary array, in its order.

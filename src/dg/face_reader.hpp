@@ -32,7 +32,7 @@ class FaceReader {
   SELVAGE_INLINE State at(int i, int j) const {
     State values;
     values.fill(simd::Real(0.0));
-    const auto take = [&]<class Value>(int p) __attribute__((always_inline)) {
+    const auto take = [&]<class Value>(int p) SELVAGE_INLINE_LAMBDA {
       const auto* from = reinterpret_cast<const Value*>(
           starts_[p] + (i * pieces_[p].stride_i + j * pieces_[p].stride_j));
       for (std::size_t v = 0; v < values.size(); ++v) values[v] = moves_[p](values[v], from[v]);

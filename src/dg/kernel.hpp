@@ -2,32 +2,18 @@
 
 #include <array>
 #include <limits>
-#include <type_traits>
-#include <utility>
 
 #include "base/simd.hpp"
 #include "dg/face_reader.hpp"
+#include "dg/line_derivative.hpp"
 #include "dg/sweep.hpp"
 #include "physics/normal.hpp"
 
-#ifndef EVEN_ODD_FROM
-#define EVEN_ODD_FROM 5
-#endif
-#ifndef PREFETCH
-#define PREFETCH 1
-#endif
 namespace selvage::dg {
 
-// Calls body(0), ..., body(Count - 1), each index a compile-time constant.
-template <int Count>
-SELVAGE_INLINE void unrolled(auto&& body) {
-  [&]<int... Index>(std::integer_sequence<int, Index...>) __attribute__((always_inline)) {
-    (body(std::integral_constant<int, Index>()), ...);
-  }
-  (std::make_integer_sequence<int, Count>());
-}
-
 // One Runge-Kutta stage on one batch of cells, a cell in each lane, while the batch is in cache.
+// N is the order. Locals that hold several vectors are not const, since GCC would keep them in
+// memory.
 template <class Physics, int N, bool Curved>
 class BatchKernel {
   using Real = simd::Real;
@@ -40,38 +26,36 @@ class BatchKernel {
   static constexpr int face_nodes = power(N, dimension - 1);
   static constexpr MetricLayout layout{dimension, N};
 
-  static auto pair_point_type() {
-    if constexpr (Physics::has_two_point_flux) {
-      return typename Physics::PairPoint{};
-    } else {
-      return Derived{};
-    }
-  }
-
  public:
   struct Scratch {
     std::array<Derived, nodes> derived;
-    std::array<decltype(pair_point_type()), nodes> pair_points;
+    std::array<typename Physics::PairPoint, nodes> pair_points;
   };
 
-  BatchKernel(const Sweep& sweep, int batch)
+  BatchKernel(const Sweep& sweep, std::ptrdiff_t batch)
       : sweep_(sweep),
         constants_(*sweep.constants),
         physics_(constants_.equation),
         scratch_(*reinterpret_cast<Scratch*>(sweep.scratch)),
         batch_(batch),
-        u_(reinterpret_cast<State*>(sweep.state) + std::int64_t{batch} * nodes),
-        k_(reinterpret_cast<State*>(sweep.increment) + std::int64_t{batch} * nodes),
-        metrics_(Curved ? reinterpret_cast<const Real*>(sweep.metrics) +
-                              std::int64_t{batch} * layout.size()
-                        : nullptr),
-        tasks_(sweep.tasks + std::int64_t{batch} * 2 * dimension) {}
+        u_(reinterpret_cast<State*>(sweep.state) + batch * nodes),
+        k_(reinterpret_cast<State*>(sweep.increment) + batch * nodes),
+        metrics_(reinterpret_cast<const Real*>(sweep.metrics) +
+                 (Curved ? batch * layout.size() : 0)),
+        tasks_(sweep.tasks + batch * 2 * dimension) {}
 
   void update() {
-    for (int node = 0; node < nodes; ++node) scratch_.derived[node] = physics_.derive(u_[node]);
-    for (const int side : {1, 0}) {
-      unrolled<dimension>([&](auto direction) { settle_face<direction>(side); });
+    if constexpr (Curved) {
+      // Too many bytes for prefetch instructions, of which only so many can be under way.
+      simd::stream_in(k_->data(), nodes * variables);
+      simd::stream_in(metrics_, layout.size());
     }
+    for (int node = 0; node < nodes; ++node) scratch_.derived[node] = physics_.derive(u_[node]);
+
+    for (const int side : {1, 0}) {
+      simd::unrolled<dimension>([&](auto direction) { settle_face<direction>(side); });
+    }
+
     if constexpr (Physics::has_two_point_flux && N > 1) {
       if (constants_.scheme.volume == VolumeForm::split) {
         for (int node = 0; node < nodes; ++node) {
@@ -84,79 +68,85 @@ class BatchKernel {
     sweep_lines<VolumeForm::weak>();
   }
 
-  // For each cell, order times the sum over directions of the fastest wave over the cell's width.
+  // For each cell, the order times the sum over directions of its fastest wave over its width.
   Real step_rate() const {
     std::array<Real, dimension> fastest;
     fastest.fill(Real(0.0));
     simd::Mask admitted(true);
     for (int at = 0; at < layout.normal_nodes(); ++at) {
       const int node = N == 1 ? 0 : at;
-      const Derived derived = physics_.derive(u_[node]);
+      Derived derived = physics_.derive(u_[node]);
       admitted = admitted & physics_.admits(u_[node], derived);
-      unrolled<dimension>([&](auto d) {
-        const Real speed = physics_.wave_speed(u_[node], derived, normal<d>(layout.normal(d, at)));
+      const Real signal = physics_.signal_speed(derived);
+      simd::unrolled<dimension>([&](auto d) SELVAGE_INLINE_LAMBDA {
+        auto n = normal<d>(at);
+        const Real flow = simd::abs(physics_.flow(u_[node], derived, n));
+        const Real speed = simd::fused(signal, n.length(), flow);
         fastest[d] = simd::max(fastest[d], speed * inverse_jacobian(node));
       });
     }
     Real sum = fastest[0];
     for (int d = 1; d < dimension; ++d) sum += fastest[d];
-    return simd::select(admitted, sum * Real(0.5 * N),
-                        Real(std::numeric_limits<double>::infinity()));
+    const Real infinity(std::numeric_limits<double>::infinity());
+    return simd::select(admitted, sum * Real(0.5 * N), infinity);
   }
 
  private:
-  // Metrics
-
+  // J grad(xi) of one direction at a node.
   template <int Direction>
-  SELVAGE_INLINE auto normal(int place) const {
+  SELVAGE_INLINE auto normal(std::ptrdiff_t node) const {
     if constexpr (Curved) {
+      constexpr int start = layout.normal(Direction, 0);
       physics::Normal<dimension> n;
-      for (int d = 0; d < dimension; ++d) n.components[d] = metrics_[place + d];
+      for (int d = 0; d < dimension; ++d) n.components[d] = metrics_[start + node * dimension + d];
       return n;
     } else {
       return physics::AxisNormal<Direction>{Real(constants_.box_normal[Direction])};
     }
   }
 
-  SELVAGE_INLINE Real inverse_jacobian(int node) const {
-    if constexpr (Curved) return metrics_[layout.inverse_jacobian(node)];
-    return Real(constants_.box_inverse_jacobian);
+  SELVAGE_INLINE Real inverse_jacobian(std::ptrdiff_t node) const {
+    constexpr int start = layout.inverse_jacobian(0);
+    return Curved ? metrics_[start + node] : Real(constants_.box_inverse_jacobian);
   }
 
-  // Faces
-
-  State* slot(int index) const {
-    return reinterpret_cast<State*>(sweep_.slots) + std::int64_t{index} * face_nodes;
+  // A line along a direction joins the same node of that direction's two faces.
+  template <int Direction>
+  static std::ptrdiff_t node_on_line(int line, int i) {
+    constexpr std::ptrdiff_t stride = power(N, Direction);
+    return cell_node(N, 2 * Direction, line) + i * stride;
   }
 
-  // Leaves the face's flux in its slot, as the plan says.
+  State* slot(std::ptrdiff_t index) const {
+    return reinterpret_cast<State*>(sweep_.slots) + index * face_nodes;
+  }
+
+  // Leaves the face's flux in its slot, by the means that the plan gives.
   template <int Direction>
   void settle_face(int side) {
-    const int face = 2 * Direction + side;
-    const FaceTask& task = tasks_[face];
+    const FaceTask& task = tasks_[2 * Direction + side];
     if (task.action == FaceTask::Action::reuse) return;
-    const FaceReader<State, N, dimension> outside(task, sweep_.pieces, sweep_.origins);
+    const FaceReader<State, N, dimension> across(task, sweep_.pieces, sweep_.origins);
     State* const flux = slot(task.flux_slot);
     if (task.action == FaceTask::Action::collect) {
-      outside.for_each([&](int at, const State& theirs) { flux[at] = theirs; });
+      across.for_each([&](int at, const State& theirs) { flux[at] = theirs; });
       return;
     }
 
     const Real outward(side == 1 ? 1.0 : -1.0);
-    const int first_node = cell_node(N, face, 0);
-    const int first_normal = layout.face_normal(face, 0) - layout.normal(0, first_node);
     const auto compute = [&](auto face_flux) {
-      outside.for_each([&](int at, const State& theirs) {
-        const int node = first_node + cell_node(N, 2 * Direction, at);
+      across.for_each([&](int at, const State& theirs) SELVAGE_INLINE_LAMBDA {
+        const std::ptrdiff_t node = node_on_line<Direction>(at, side * (N - 1));
         flux[at] = face_flux(u_[node], scratch_.derived[node], theirs,
-                             normal<Direction>(first_normal + layout.normal(0, node)) * outward);
+                             normal<Direction>(N == 1 ? side : node) * outward);
       });
     };
     if (constants_.scheme.flux != FaceFlux::ranocha) {
       const Real upwinding(constants_.scheme.flux == FaceFlux::rusanov ? 1.0 : 0.0);
-      compute([&](const State& ours, const Derived& derived, const State& theirs, const auto& n) {
-        return physics_.rusanov(ours, derived, theirs, n, upwinding);
-      });
+      compute([&](const State& ours, const Derived& derived, const State& theirs, const auto& n)
+                  SELVAGE_INLINE_LAMBDA {
+                    return physics_.rusanov(ours, derived, theirs, n, upwinding);
+                  });
     } else if constexpr (Physics::has_two_point_flux) {
       compute([&](const State& ours, const Derived& derived, const State& theirs, const auto& n) {
         return physics_.two_point_flux(physics_.pair_point(ours, derived),
@@ -164,15 +154,13 @@ class BatchKernel {
       });
     }
 
-    if (task.trace_slot >= 0) {
-      State* const trace = slot(task.trace_slot);
-      for (int at = 0; at < face_nodes; ++at) {
-        trace[at] = u_[first_node + cell_node(N, 2 * Direction, at)];
-      }
+    if (task.trace_slot < 0) return;
+    State* const trace = slot(task.trace_slot);
+    for (int at = 0; at < face_nodes; ++at) {
+      const State& ours = u_[node_on_line<Direction>(at, side * (N - 1))];
+      for (int v = 0; v < variables; ++v) trace[at][v] = ours[v];
     }
   }
-
-  // Lines
 
   // The last direction starts the increment, and the first completes it and advances the state.
   // In 3D the other two go plane by plane, since a whole batch outgrows the first-level cache.
@@ -187,17 +175,15 @@ class BatchKernel {
   }
 
   void add_source() {
-    const State* source =
-        reinterpret_cast<const State*>(sweep_.source) + std::int64_t{batch_} * nodes;
+    const State* source = reinterpret_cast<const State*>(sweep_.source) + batch_ * nodes;
     for (int node = 0; node < nodes; ++node) {
       for (int v = 0; v < variables; ++v) k_[node][v] += source[node][v];
     }
   }
 
-  // A line along a direction joins the same node of that direction's two faces.
   template <VolumeForm Form, int Direction>
   void update_lines(int first_line, int end_line) {
-    constexpr int stride = power(N, Direction);
+    // A flux that the neighbour computed points out of the neighbour.
     const auto lift_of = [&](const FaceTask& task) {
       return Real(task.action == FaceTask::Action::compute ? -constants_.lift : constants_.lift);
     };
@@ -209,21 +195,23 @@ class BatchKernel {
     const Real upper_lift = lift_of(upper);
     const Real keep(sweep_.keep);
     const Real advance(sweep_.advance);
+    constexpr int stride = power(N, Direction);
 
     for (int line = first_line; line < end_line; ++line) {
-      const int first = cell_node(N, 2 * Direction, line);
+      prefetch_for_next_batch<Direction>(line);
+      const std::ptrdiff_t first = node_on_line<Direction>(line, 0);
       State* const u = u_ + first;
       State* const k = k_ + first;
-      prefetch_next_batch<Direction>(line);
 
-      const auto begin = [&](int i, int v) __attribute__((always_inline)) {
+      // The volume term of variable v at node i is added between these two.
+      const auto begin = [&](int i, int v) SELVAGE_INLINE_LAMBDA {
         Real sum = k[i * stride][v];
         if (Direction == dimension - 1) sum *= keep;
         if (i == 0) sum = simd::fused(lower_lift, lower_flux[line][v], sum);
         if (i == N - 1) sum = simd::fused(upper_lift, upper_flux[line][v], sum);
         return sum;
       };
-      const auto end = [&](int i, int v, Real sum) __attribute__((always_inline)) {
+      const auto end = [&](int i, int v, Real sum) SELVAGE_INLINE_LAMBDA {
         k[i * stride][v] = sum;
         if (Direction == 0) {
           u[i][v] = simd::fused(advance * inverse_jacobian(first + i), sum, u[i][v]);
@@ -238,94 +226,49 @@ class BatchKernel {
   }
 
   template <int Direction>
-  SELVAGE_INLINE void weak_line(int first, const auto& begin, const auto& end) const {
+  SELVAGE_INLINE void weak_line(std::ptrdiff_t first, const auto& begin, const auto& end) const {
     constexpr int stride = power(N, Direction);
     const State* const u = u_ + first;
     const Derived* const derived = &scratch_.derived[first];
-    const auto normal_at = [&](int i) __attribute__((always_inline)) {
-      return normal<Direction>(layout.normal(Direction, first + i * stride));
-    };
-    std::array<Real, N> flow;
+    Line<N> flow;
 #pragma GCC unroll 8
     for (int i = 0; i < N; ++i) {
-      flow[i] = physics_.flow(u[i * stride], derived[i * stride], normal_at(i));
+      const int at = i * stride;
+      flow[i] = physics_.flow(u[at], derived[at], normal<Direction>(first + at));
     }
-    // In order, since the first flux may read other variables, and `end` may overwrite its own.
+    // `end` may overwrite its variable, so a flux can read only its own and later ones.
 #pragma GCC unroll 8
     for (int v = 0; v < variables; ++v) {
-      std::array<Real, N> flux;
-      std::array<Real, N> sum;
+      Line<N> flux;
+      Line<N> sum;
 #pragma GCC unroll 8
       for (int i = 0; i < N; ++i) {
-        flux[i] = physics_.flux(v, u[i * stride], derived[i * stride], flow[i], normal_at(i));
+        const int at = i * stride;
+        flux[i] = physics_.flux(v, u[at], derived[at], flow[i], normal<Direction>(first + at));
         sum[i] = begin(i, v);
       }
-      add_derivative(flux, sum);
+      add_weak_derivative(constants_, flux, sum);
 #pragma GCC unroll 8
       for (int i = 0; i < N; ++i) end(i, v, sum[i]);
     }
   }
 
-  SELVAGE_INLINE void add_derivative(const std::array<Real, N>& flux,
-                                     std::array<Real, N>& sum) const {
-    if constexpr (N < EVEN_ODD_FROM) {
-#pragma GCC unroll 8
-      for (int i = 0; i < N; ++i) {
-#pragma GCC unroll 8
-        for (int j = 0; j < N; ++j) {
-          // On Lobatto nodes the diagonal is zero but for its ends.
-          if (i == j && (N == 1 || (i != 0 && i != N - 1))) continue;
-          sum[i] = simd::fused(Real(constants_.volume[i][j]), flux[j], sum[i]);
-        }
-      }
-    } else {
-      // Mirrored nodes share their products, which halves the multiplications.
-      constexpr int pairs = N / 2;
-      std::array<Real, N - pairs> even;
-      std::array<Real, pairs> odd;
-#pragma GCC unroll 8
-      for (int j = 0; j < pairs; ++j) {
-        even[j] = flux[j] + flux[N - 1 - j];
-        odd[j] = flux[j] - flux[N - 1 - j];
-      }
-      if (N % 2 == 1) even.back() = flux[pairs];
-      const auto row =
-          [](const auto& matrix_row, const auto& values) __attribute__((always_inline)) {
-        Real product = Real(matrix_row[0]) * values[0];
-#pragma GCC unroll 8
-        for (std::size_t j = 1; j < values.size(); ++j) {
-          product = simd::fused(Real(matrix_row[j]), values[j], product);
-        }
-        return product;
-      };
-#pragma GCC unroll 8
-      for (int i = 0; i < pairs; ++i) {
-        const Real from_even = row(constants_.even[i], even);
-        const Real from_odd = row(constants_.odd[i], odd);
-        sum[i] += from_odd + from_even;
-        sum[N - 1 - i] += from_odd - from_even;
-      }
-      if (N % 2 == 1) sum[pairs] += row(constants_.odd[pairs], odd);
-    }
-  }
-
   // The two-point flux is symmetric, so each pair of nodes is visited once.
   template <int Direction>
-  SELVAGE_INLINE void split_line(int first, const auto& begin, const auto& end) const {
+  SELVAGE_INLINE void split_line(std::ptrdiff_t first, const auto& begin, const auto& end) const {
     constexpr int stride = power(N, Direction);
-    const auto* const points = &scratch_.pair_points[first];
-    const auto normal_at = [&](int i) __attribute__((always_inline)) {
-      return normal<Direction>(layout.normal(Direction, first + i * stride));
-    };
     std::array<State, N> sum;
     for (int i = 0; i < N; ++i) {
       for (int v = 0; v < variables; ++v) sum[i][v] = begin(i, v);
     }
     for (int i = 0; i < N; ++i) {
-      State own = sum[i];
+      const std::ptrdiff_t a = first + i * stride;
+      State own;
+      for (int v = 0; v < variables; ++v) own[v] = sum[i][v];
       for (int j = i + 1; j < N; ++j) {
-        const State flux = physics_.two_point_flux(points[i * stride], points[j * stride],
-                                                   normal_at(i).mean_with(normal_at(j)));
+        const std::ptrdiff_t b = first + j * stride;
+        State flux = physics_.two_point_flux(scratch_.pair_points[a], scratch_.pair_points[b],
+                                             normal<Direction>(a).mean_with(normal<Direction>(b)));
         for (int v = 0; v < variables; ++v) {
           own[v] = simd::fused(Real(constants_.volume[i][j]), flux[v], own[v]);
           sum[j][v] = simd::fused(Real(constants_.volume[j][i]), flux[v], sum[j][v]);
@@ -335,19 +278,21 @@ class BatchKernel {
     }
   }
 
-  // Each line asks for its share of the next batch, so memory works while this one is computed.
+  // Each line asks for its share, so that the memory works while this batch is computed.
   template <int Direction>
-  SELVAGE_INLINE void prefetch_next_batch(int line) const {
-    constexpr int lines = dimension * face_nodes;
-    const int turn = Direction * face_nodes + line;
-    const auto share = [&](const Real* batch, int size) __attribute__((always_inline)) {
-      const int count = (size + lines - 1) / lines;
-      simd::prefetch(batch + size + turn * count, count);
-    };
-    if (PREFETCH) {
-      share(u_->data(), nodes * variables);
-      share(k_->data(), nodes * variables);
-      if constexpr (Curved) share(metrics_, layout.size());
+  SELVAGE_INLINE void prefetch_for_next_batch(int line) const {
+    if constexpr (!Curved) {
+      constexpr int share = (N * variables + dimension - 1) / dimension;
+      const std::ptrdiff_t start = nodes * variables + (Direction * face_nodes + line) * share;
+      simd::prefetch(u_->data() + start, share);
+      simd::prefetch(k_->data() + start, share);
+    }
+    const int* const range = sweep_.first_distant + (batch_ + 1) * dimension + Direction;
+    for (int p = range[0]; p < range[1]; ++p) {
+      const Piece& piece = sweep_.distant[p];
+      const double* const values = sweep_.origins[piece.origin] + piece.offset +
+                                   line % N * piece.stride_i + line / N * piece.stride_j;
+      simd::prefetch(reinterpret_cast<const Real*>(values), variables);
     }
   }
 
@@ -355,7 +300,7 @@ class BatchKernel {
   const Constants& constants_;
   const Physics physics_;
   Scratch& scratch_;
-  const int batch_;
+  const std::ptrdiff_t batch_;
   State* const u_;
   State* const k_;
   const Real* const metrics_;

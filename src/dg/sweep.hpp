@@ -59,6 +59,8 @@ struct Sweep {
   double* scratch = nullptr;
   const FaceTask* tasks = nullptr;
   const Piece* pieces = nullptr;
+  const Piece* distant = nullptr;
+  const int* first_distant = nullptr;
   const double* const* origins = nullptr;
 
   // increment = keep * increment + f(state), then state += advance * increment.

@@ -17,6 +17,7 @@ class Advection {
   static constexpr bool has_two_point_flux = false;
   using State = std::array<Real, variables>;
   struct Derived {};
+  struct PairPoint {};
 
   explicit Advection(const Equation& equation) {
     for (int d = 0; d < dimension; ++d) velocity_[d] = equation.velocity[d];
@@ -37,9 +38,7 @@ class Advection {
     return u[0] * flow;
   }
 
-  SELVAGE_INLINE Real wave_speed(const State& u, const Derived& derived, const auto& n) const {
-    return simd::abs(flow(u, derived, n));
-  }
+  SELVAGE_INLINE Real signal_speed(const Derived& /*derived*/) const { return Real(0.0); }
 
   SELVAGE_INLINE State rusanov(const State& left, const Derived& derived, const State& right,
                                const auto& n, Real upwinding) const {

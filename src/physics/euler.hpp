@@ -54,19 +54,21 @@ class Euler {
     return n.add_component(variable - momentum, derived.pressure, u[variable] * flow);
   }
 
-  SELVAGE_INLINE Real wave_speed(const State& u, const Derived& derived, const auto& n) const {
-    return simd::abs(flow(u, derived, n)) + sound_speed(temperature(derived), n);
+  // How fast waves outrun the flow.
+  SELVAGE_INLINE Real signal_speed(const Derived& derived) const {
+    return simd::sqrt(Real(gamma_) * temperature(derived));
   }
 
   // With `upwinding` 0 in place of 1, this is the central flux.
   SELVAGE_INLINE State rusanov(const State& left, const Derived& at_left, const State& right,
                                const auto& n, Real upwinding) const {
     const auto half = n * Real(0.5);
-    const Derived at_right = derive(right);
+    Derived at_right = derive(right);
     const Real flow_left = flow(left, at_left, half);
     const Real flow_right = flow(right, at_right, half);
+    const Real hotter = simd::max(temperature(at_left), temperature(at_right));
     const Real fastest = simd::max(simd::abs(flow_left), simd::abs(flow_right)) +
-                         sound_speed(simd::max(temperature(at_left), temperature(at_right)), half);
+                         simd::sqrt(hotter * (Real(gamma_) * half.length_squared()));
     const Real from_left = fused(upwinding, fastest, flow_left);
     const Real from_right = fused(-upwinding, fastest, flow_right);
 
@@ -103,9 +105,8 @@ class Euler {
   // Ranocha's entropy-conserving, kinetic-energy-preserving flux (doi:10.1145/3625559).
   SELVAGE_INLINE State two_point_flux(const PairPoint& a, const PairPoint& b, const auto& n) const {
     const auto half = n * Real(0.5);
-    const Fraction mean_density =
-        logarithmic_mean(a.density, a.log_density, b.density, b.log_density);
-    const Fraction mean_beta = logarithmic_mean(a.beta, a.log_beta, b.beta, b.log_beta);
+    Fraction mean_density = logarithmic_mean(a.density, a.log_density, b.density, b.log_density);
+    Fraction mean_beta = logarithmic_mean(a.beta, a.log_beta, b.beta, b.log_beta);
     const Real flow_a = half.dot(a.velocity.data());
     const Real flow_b = half.dot(b.velocity.data());
 
@@ -150,11 +151,6 @@ class Euler {
 
   SELVAGE_INLINE static Real temperature(const Derived& derived) {
     return derived.pressure * derived.inverse_density;
-  }
-
-  // Times the length of n.
-  SELVAGE_INLINE Real sound_speed(Real temperature, const auto& n) const {
-    return simd::sqrt(temperature * (Real(gamma_) * n.length_squared()));
   }
 
   double gamma_;

@@ -34,6 +34,7 @@ struct Normal {
     return fused(factor, components[d], sum);
   }
   SELVAGE_INLINE Real length_squared() const { return dot(components.data()); }
+  SELVAGE_INLINE Real length() const { return simd::sqrt(length_squared()); }
   SELVAGE_INLINE Normal operator*(Real factor) const {
     Normal product;
     for (int d = 0; d < Dimension; ++d) product.components[d] = components[d] * factor;
@@ -56,6 +57,7 @@ struct AxisNormal {
     return d == Axis ? fused(factor, component, sum) : sum;
   }
   SELVAGE_INLINE Real length_squared() const { return component * component; }
+  SELVAGE_INLINE Real length() const { return simd::abs(component); }
   SELVAGE_INLINE AxisNormal operator*(Real factor) const { return {component * factor}; }
   SELVAGE_INLINE AxisNormal mean_with(const AxisNormal& /*other*/) const { return *this; }
 };

@@ -1,17 +1,5 @@
 # How tests are built and launched. Every test has a time limit.
 
-find_package(GTest REQUIRED)
-
-function(selvage_python_has_pytest result candidate)
-  execute_process(COMMAND "${candidate}" -c "import pytest" RESULT_VARIABLE failed ERROR_QUIET)
-  if(failed)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-# Debian's Python packages serve Debian's interpreter, which need not be the first on the path.
-find_program(SELVAGE_PYTHON python3 HINTS "$ENV{CONDA_PREFIX}/bin" /usr/bin
-             VALIDATOR selvage_python_has_pytest REQUIRED)
-
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 
 # Open MPI needs leave to run as root and on more ranks than cores; other libraries ignore these.
