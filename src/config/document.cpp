@@ -75,7 +75,8 @@ Value parse_file(std::string_view text, const std::string& name) {
     return convert(toml::parse(text), {name, 0}, "", 0);
   } catch (const toml::parse_error& error) {
     const std::size_t line = std::clamp<std::size_t>(error.source().begin.line, 1, lines.size());
-    throw bad_input("{}:{}: not valid TOML at `{:.80}`: {}", name, line, trimmed(lines[line - 1]),
+    const std::string_view quoted = lines[line - 1].substr(0, lines[line - 1].find('\r'));
+    throw bad_input("{}:{}: not valid TOML at `{:.80}`: {}", name, line, trimmed(quoted),
                     error.description());
   }
 }

@@ -18,6 +18,13 @@ constexpr int checks_to_be_certain = 3;
 constexpr std::int64_t growth_limit_bytes = 1 << 20;
 constexpr double drift_limit = 1e-9;  // for each 200,000 steps, since rounding adds up
 
+// The early checks name a leak before overwritten halos can wreck the solution.
+bool is_check_due(std::int64_t step) {
+  constexpr std::int64_t early_steps = 10;
+  return step % (step <= early_steps * checks_to_be_certain ? early_steps : steps_between_checks) ==
+         0;
+}
+
 std::string why_totals_change(const Simulation& simulation) {
   if (!simulation.mesh().boundaries.empty()) return "the mesh has boundaries";
   if (simulation.solution().problem().source.evaluate) return "the case has a source";
@@ -85,7 +92,7 @@ SoakSample Soak::measure() {
 }
 
 bool Soak::check(bool last) {
-  if (!last && simulation_.now().step % steps_between_checks != 0) return true;
+  if (!last && !is_check_due(simulation_.now().step)) return true;
   const SoakSample sample = measure();
   const bool more_requests = sample.open_requests > previous_.open_requests;
   const bool more_memory = sample.growth_bytes >= growth_limit_bytes;

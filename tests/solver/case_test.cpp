@@ -184,6 +184,8 @@ TEST(Case, NamesTheLineOfAFault) {
   refuse("0.5", "\"0.5\"", ":9: time.cfl: expected a number, but found the string");
   refuse("0.5", "0,5", ":9: not valid TOML at `cfl = 0,5`");
   refuse("0.5", "0.5\ndt = 1", ":10: time.dt: give either cfl or dt");
+  refuse("0.5\n", "0.5\r", ":9: not valid TOML at `cfl = 0.5`");
+  refuse("0.5", "0.5 # caf\xe9", ":");
   refuse("2 + x", "2 + X", ":11: initial.rho: bad formula \"2 + X\": unknown name \"X\"");
   refuse("v = 4", "", ": initial.v: missing; euler on this mesh needs rho, u, v and p");
   refuse("cells = [4, 4]", "", ":1: mesh: give a file");

@@ -52,7 +52,7 @@ def test_naive_fails_early(tmp_path):
                      settings={"mesh.cells": [4, 2], "halo.strategy": "naive"})
     assert result.code == 1 and "faulty on purpose" in result.stderr
     assert "open requests grew" in result.stderr and "requests" in result.summary["soak"]["drifted"]
-    assert not result.summary["finished"] and result.summary["steps"] <= 600
+    assert not result.summary["finished"] and result.summary["steps"] <= 30
 
 
 @pytest.mark.parametrize("settings, reason", [
