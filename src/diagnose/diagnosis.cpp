@@ -1,0 +1,129 @@
+#include "diagnose/diagnosis.hpp"
+
+#include <algorithm>
+
+#include "diagnose/checks.hpp"
+
+namespace selvage::diagnose {
+namespace {
+
+// Leaves out what differs between ranks that are in the same place.
+std::string state(const Evidence& evidence, const Record& record) {
+  std::vector<std::string> places;
+  for (const Thread& thread : record.threads) {
+    if (thread.activity == Activity::outside) continue;
+    places.push_back((thread.activity == Activity::polling ? "polling " : "in ") +
+                     evidence.line(record.rank, thread.site));
+  }
+  std::sort(places.begin(), places.end());
+  places.erase(std::unique(places.begin(), places.end()), places.end());
+  std::string text = record.ending_detail.empty() ? "" : record.ending_detail + ", ";
+  for (const std::string& place : places) text += (&place == places.data() ? "" : " and ") + place;
+  if (places.empty()) text += "outside MPI";
+  if (places.empty() && !record.threads.empty()) {
+    text += ", after " + evidence.line(record.rank, record.threads.front().site);
+  }
+  return text;
+}
+
+std::vector<std::string> states(const Evidence& evidence) {
+  std::map<std::string, std::vector<int>> groups;
+  for (const Record* record : evidence.records())
+    groups[state(evidence, *record)].push_back(record->rank);
+  std::map<std::vector<int>, std::string> by_rank;
+  for (const auto& [text, ranks] : groups) by_rank[ranks] = text;
+  std::vector<std::string> lines;
+  for (const auto& [ranks, text] : by_rank) {
+    const Record& first = *evidence.record(ranks.front());
+    const bool one_step = std::all_of(ranks.begin(), ranks.end(), [&](int rank) {
+      return evidence.record(rank)->step == first.step &&
+             evidence.record(rank)->stage == first.stage;
+    });
+    lines.push_back(fmt::format("{}: {}{}", ranks_phrase(ranks), text,
+                                one_step ? step_phrase(first.step, first.stage) : ""));
+  }
+  return lines;
+}
+
+void append_some(std::string& text, const std::vector<std::string>& lines, std::size_t most,
+                 const char* indent) {
+  for (std::size_t line = 0; line < std::min(lines.size(), most); ++line) {
+    text += indent + lines[line] + '\n';
+  }
+  if (lines.size() > most) {
+    text += fmt::format("{}... and {} more, which --summary lists\n", indent, lines.size() - most);
+  }
+}
+
+}  // namespace
+
+std::string_view name(Kind kind) {
+  constexpr std::string_view names[] = {"request-leak", "buffer-reuse",        "cancelled-send",
+                                        "invalid-tag",  "size-mismatch",       "type-mismatch",
+                                        "tag-race",     "collective-mismatch", "unmatched-message",
+                                        "absent-rank",  "undelivered-message", "unsafe-send",
+                                        "deadlock"};
+  return names[static_cast<int>(kind)];
+}
+
+Diagnosis diagnose(Job& job) {
+  const Evidence evidence(job);
+  const Matching matching(evidence);
+  Findings findings;
+  find_local_faults(evidence, findings);
+  find_size_mismatches(evidence, findings);
+  find_type_mismatches(evidence, findings);
+  const Mismatches mismatches = find_collective_mismatches(evidence, findings);
+  find_stalls(evidence, matching, mismatches, findings);
+  if (!findings.has(Kind::unmatched_message))
+    find_unreceived_messages(evidence, matching, findings);
+  find_unsafe_sends(evidence, findings);
+
+  Diagnosis diagnosis{job.name, findings.sorted(), {}, job.notes};
+  std::vector<int> missing;
+  bool finished = true;
+  for (int rank = 0; rank < evidence.size(); ++rank) {
+    const Record* record = evidence.record(rank);
+    if (record == nullptr) missing.push_back(rank);
+    finished = finished && (record == nullptr || record->ending == Ending::finalize);
+  }
+  if (!finished) diagnosis.states = states(evidence);
+  if (!missing.empty()) {
+    diagnosis.notes.push_back(fmt::format(
+        "The record is missing for {} of {}; only what the others support is concluded.",
+        ranks_phrase(missing), evidence.size()));
+  }
+  if (job.stopped && diagnosis.findings.empty()) {
+    diagnosis.notes.emplace_back(
+        "The job was stopped for making no progress, and these records do not show why.");
+  }
+  return diagnosis;
+}
+
+std::vector<Finding> diagnose_alone(Record record) {
+  Job job;
+  job.records.resize(record.size);
+  job.records[record.rank] = std::move(record);
+  const Evidence evidence(job);
+  Findings findings;
+  find_local_faults(evidence, findings);
+  find_size_mismatches(evidence, findings);
+  return findings.sorted();
+}
+
+std::string report(const Diagnosis& diagnosis) {
+  std::vector<std::string> findings;
+  findings.reserve(diagnosis.findings.size());
+  for (const Finding& finding : diagnosis.findings) {
+    findings.push_back(fmt::format("{}: {}\n  {}\n  What to do: {}", name(finding.kind),
+                                   ranks_phrase(finding.ranks), finding.message, finding.advice));
+  }
+  std::string text = findings.empty() ? "No fault found.\n" : "";
+  append_some(text, findings, 4, "");
+  if (!diagnosis.states.empty()) text += "Where the ranks are:\n";
+  append_some(text, diagnosis.states, 6, "  ");
+  append_some(text, diagnosis.notes, 5, "Note: ");
+  return text;
+}
+
+}  // namespace selvage::diagnose

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "diagnose/diagnosis.hpp"
+#include "diagnose/phrases.hpp"
+#include "diagnose/source_lines.hpp"
+
+namespace selvage::diagnose {
+
+// A job's records, indexed and put into words. A rank or site that is not on record is no error.
+class Evidence {
+ public:
+  explicit Evidence(Job& job);
+
+  const Job& job() const { return job_; }
+  int size() const { return static_cast<int>(job_.records.size()); }
+  const std::vector<const Record*>& records() const { return records_; }
+  const Record* record(int rank) const;
+  const Site& site(int rank, int site) const;
+  const Communicator* communicator(int rank, std::uint64_t id) const;
+
+  // A wait long enough to be more than the moment at which the record was taken.
+  bool stuck(const Record& record, const Thread& thread) const;
+  // The rank has made no progress for as long.
+  bool idle(const Record& record) const;
+  // The rank has gone, or is about to, other than through MPI_Finalize.
+  bool dead(int rank) const;
+
+  std::string line(int rank, int site) const;   // "MPI_Send at ring.c:12 (main)"
+  std::string place(int rank, int site) const;  // and ", call 7 there"
+  std::string communicator_name(int rank, std::uint64_t id) const;
+  std::string operation(int rank, const Operation& operation) const;
+  std::string position(int rank, const Thread& thread) const;  // "waits in ..."
+  std::string position(int rank) const;
+
+ private:
+  double patience(const Record& record) const;
+
+  Job& job_;
+  mutable LineFinder lines_;
+  std::vector<const Record*> records_;
+  std::map<std::pair<int, std::uint64_t>, const Communicator*> communicators_;
+  int terminated_ = 0;
+};
+
+// Collects findings. Those of one kind at one line become one, told by its first example.
+class Findings {
+ public:
+  void add(Finding finding, const std::string& line);
+  bool has(Kind kind) const;
+  bool names(int rank) const;
+  std::vector<Finding> sorted() const;
+
+ private:
+  struct Entry {
+    Finding finding;
+    std::string line;
+    std::vector<int> example;
+  };
+  std::vector<Entry> entries_;
+};
+
+void sort_unique(std::vector<int>& ranks);
+
+}  // namespace selvage::diagnose

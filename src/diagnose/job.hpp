@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "diagnose/record.hpp"
+
+namespace selvage::diagnose {
+
+// Source lines by module and offset, so that records outlive the build that they came from.
+using SourceLines = std::map<std::string, std::string>;
+
+// All that is known of one job.
+struct Job {
+  std::string name;
+  std::string folder;                          // empty if the records were not stored
+  std::vector<std::optional<Record>> records;  // by rank
+  std::vector<int> lost;                       // ranks that no longer answer
+  bool stopped = false;                        // by the watchdog
+  std::vector<std::string> notes;              // on what is missing
+  SourceLines lines;
+};
+
+enum class Outcome { going_on, reported, stopped, ended };
+
+// What the leader of a round decided.
+struct Verdict {
+  Outcome outcome = Outcome::going_on;
+  double next_check = 0;    // seconds before a stall could justify stopping the job
+  std::vector<int> silent;  // ranks that did not answer
+};
+
+}  // namespace selvage::diagnose

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "watch/recorder.hpp"
+
+namespace selvage::watch {
+
+// One call by the program, from the wrapper's first line to its last.
+class Call {
+ public:
+  // `name` is compared by address. `real` makes the call to the library.
+  template <class Real>
+  Call(const char* name, const void* caller, int arguments, const Real& real)
+      : name_(name),
+        caller_(caller),
+        last_argument_(arguments - 1),
+        real_(&real),
+        invoke_([](const void* function) { return (*static_cast<const Real*>(function))(); }) {
+    if (locals.fortran != nullptr && locals.fortran->name == name) {
+      caller_ = locals.fortran->caller;
+      fortran_arguments_ = locals.fortran->arguments;
+      locals.fortran = nullptr;
+    }
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  const char* name() const { return name_; }
+
+  // With no lock held.
+  int run() const {
+    const Inside inside;
+    return invoke_(real_);
+  }
+  // Leaves recording on, for a call whose callbacks may communicate.
+  int run_openly() const { return invoke_(real_); }
+
+  // These need the lock.
+  Thread& enter(diagnose::Activity activity = diagnose::Activity::inside) {
+    site_ = &recorder->site(name_, caller_);
+    ++site_->calls;
+    Thread& thread = recorder->thread();
+    thread.site = site_;
+    thread.activity = activity;
+    thread.needs_all = true;
+    thread.since = recorder->now();
+    thread.blocking.clear();
+    thread.claimed.clear();
+    return thread;
+  }
+  static Thread& leave() {
+    Thread& thread = *locals.thread;
+    thread.activity = diagnose::Activity::outside;
+    thread.since = recorder->now();
+    return thread;
+  }
+  Site* site() const { return site_; }
+  Operation operation(Role role, Communicator* communicator) const {
+    Operation made;
+    made.role = role;
+    made.site = site_;
+    made.communicator = communicator;
+    made.serial = ++recorder->serial;
+    made.started = recorder->now();
+    return made;
+  }
+
+  // Where the program keeps a request. In Fortran that is not where the C function finds it.
+  const void* variable(int argument, const MPI_Request* requests, int index = 0) const {
+    if (fortran_arguments_ == nullptr) return requests + index;
+    return static_cast<const MPI_Fint*>(fortran_arguments_[argument]) + index;
+  }
+  const void* new_variable(const MPI_Request* request) const {
+    return variable(last_argument_, request);
+  }
+
+ private:
+  // An error handler may throw through the library.
+  struct Inside {
+    Inside() { ++locals.depth; }
+    ~Inside() { --locals.depth; }
+  };
+
+  const char* name_;
+  const void* caller_;
+  int last_argument_;
+  void* const* fortran_arguments_ = nullptr;
+  const void* real_;
+  int (*invoke_)(const void*);
+  Site* site_ = nullptr;
+};
+
+}  // namespace selvage::watch

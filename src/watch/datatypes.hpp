@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "watch/state.hpp"
+
+namespace selvage::watch {
+
+struct Datatype {
+  MPI_Datatype handle{};
+  std::int64_t size = 0;
+  const TypeSignature* signature = nullptr;
+};
+
+// What MPI says of datatypes, remembered, since the watchdog may not ask.
+class Datatypes {
+ public:
+  // Derived types are taken apart only in strict mode.
+  const Datatype& describe(MPI_Datatype handle, bool strict) {
+    Datatype& cached = cache_[slot(handle)];
+    if (cached.handle != handle || cached.signature == nullptr) cached = look_up(handle, strict);
+    return cached;
+  }
+  void forget(MPI_Datatype handle) { cache_[slot(handle)] = {}; }
+  void forget_all() { cache_.fill({}); }
+
+ private:
+  static constexpr std::size_t slots = 512;
+  static std::size_t slot(MPI_Datatype handle) {
+    return mix(0, std::hash<MPI_Datatype>{}(handle)) % slots;
+  }
+  Datatype look_up(MPI_Datatype handle, bool strict);
+
+  std::array<Datatype, slots> cache_{};
+  std::map<std::uint64_t, TypeSignature> signatures_;
+};
+
+// Counts a message of this many bytes among the channel's signatures. A null type matches any.
+void count_signature(Channel& channel, const TypeSignature* type, std::int64_t bytes,
+                     std::int64_t ordinal, int site);
+
+// Null if the buffer is empty, or too large to pack.
+std::unique_ptr<SendBuffer> keep_buffer(const void* address, std::int64_t count,
+                                        const Datatype& type);
+void drop_buffer(std::unique_ptr<SendBuffer>& buffer);
+std::uint64_t checksum(const SendBuffer& buffer);
+
+}  // namespace selvage::watch

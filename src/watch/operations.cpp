@@ -1,0 +1,290 @@
+#include "watch/operations.hpp"
+
+#include <algorithm>
+
+namespace selvage::watch {
+namespace {
+
+constexpr std::int64_t pile = 8192;
+constexpr int rises_in_a_pile = 8;
+
+bool is_message(const Operation& operation) {
+  return (operation.role == Role::send || operation.role == Role::receive) &&
+         operation.peer != no_peer;
+}
+
+void check_thread(const Operation& operation) {
+  Channel& channel = *operation.channel;
+  if (channel.thread == locals.thread->id || channel.tag == diagnose::other_tags) return;
+  if (channel.thread == 0) {
+    channel.thread = locals.thread->id;
+    channel.thread_site = operation.site->index;
+  } else {
+    recorder->note(FaultKind::tag_race, operation, operation.site->calls, channel.thread_site);
+  }
+}
+
+void count(Channel& channel, const Operation& operation, std::int64_t bytes) {
+  ++channel.count;
+  channel.tag_sum += operation.tag;
+  channel.site = operation.site->index;
+  channel.bytes = bytes;
+  if (bytes > channel.largest_bytes) {
+    channel.largest_bytes = bytes;
+    channel.largest_site = channel.site;
+  }
+}
+
+void start_send(Operation& send) {
+  if (send.channel == nullptr) {
+    send.channel = &recorder->communicators.channel(send.communicator->sent, send.peer, send.tag);
+  }
+  count(*send.channel, send, send.bytes);
+  send.ordinal = send.channel->tag == send.tag ? send.channel->count : 0;
+  check_thread(send);
+  if (recorder->strict)
+    count_signature(*send.channel, send.type, send.bytes, send.ordinal, send.site->index);
+  recorder->note(EventKind::send_started, send);
+}
+
+void place_receive(Operation& receive) {
+  if (receive.channel == nullptr) {
+    receive.channel =
+        &recorder->communicators.channel(receive.communicator->received, receive.peer, receive.tag);
+  }
+  ++receive.channel->posted;
+  const bool known = receive.channel->tag == receive.tag && !receive.communicator->disordered;
+  receive.ordinal = known ? receive.channel->posted : 0;
+}
+
+void start_receive(Operation& receive) {
+  Communicator& on = *receive.communicator;
+  // An open wildcard may yet take the message that this receive seems to be for.
+  const bool overlaps =
+      on.wildcard_tag == any_tag || receive.tag == any_tag || on.wildcard_tag == receive.tag;
+  if (on.open_wildcards > 0 && overlaps) on.disordered = true;
+  if (receive.wildcard()) {
+    on.wildcard_tag =
+        on.open_wildcards++ == 0 || on.wildcard_tag == receive.tag ? receive.tag : any_tag;
+    return;
+  }
+  place_receive(receive);
+  check_thread(receive);
+  recorder->note(EventKind::receive_started, receive);
+}
+
+void count_receive(const Operation& receive, const MPI_Status* status) {
+  count(*receive.channel, receive, receive.bytes);
+  if (!recorder->strict) return;
+  MPI_Count bytes = MPI_UNDEFINED;
+  if (status != nullptr) REAL(Get_elements_x)(status, MPI_BYTE, &bytes);
+  const bool whole = bytes >= 0 && bytes <= receive.bytes;
+  count_signature(*receive.channel, whole ? receive.type : nullptr, bytes, receive.ordinal,
+                  receive.site->index);
+}
+
+void finish_wildcard(const Operation& receive, const MPI_Status* status) {
+  --receive.communicator->open_wildcards;
+  if (status == nullptr) {
+    receive.communicator->uncounted = receive.communicator->disordered = true;
+    return;
+  }
+  Operation resolved = receive;
+  resolved.peer = receive.communicator->world_rank(status->MPI_SOURCE);
+  resolved.tag = status->MPI_TAG;
+  if (resolved.peer == no_peer) return;
+  place_receive(resolved);
+  count_receive(resolved, status);
+  // Nothing happened between the start and the end of a blocking receive.
+  if (receive.serial == recorder->serial) recorder->note(EventKind::receive_started, resolved);
+  recorder->note(EventKind::receive_chosen, resolved);
+}
+
+void note_growth(Site& site) {
+  site.peak = site.open;
+  if (site.progress_at_peak != recorder->progress && site.rises < rises_in_a_pile) ++site.rises;
+  site.progress_at_peak = recorder->progress;
+  if (!site.piling && site.open >= pile && site.rises == rises_in_a_pile) {
+    site.piling = recorder->alerts = true;
+  }
+}
+
+void note_closed(Site& site) {
+  --recorder->open_requests;
+  if (--site.open > site.peak / 2) return;
+  site.peak = site.open;
+  site.rises = 0;
+  if (site.piling) recorder->alerts = true;
+  site.piling = false;
+}
+
+void unlist(Request& request) {
+  Site& site = *request.operation.site;
+  (request.older != nullptr ? request.older->newer : site.oldest) = request.newer;
+  (request.newer != nullptr ? request.newer->older : site.newest) = request.older;
+  request.active = false;
+}
+
+// The site with most requests loses the details of its oldest but one.
+void make_room() {
+  static Site* fullest = nullptr;
+  const auto listed = [](const Site& site) { return site.open - site.forgotten; };
+  if (fullest == nullptr || recorder->serial % 256 == 0 || listed(*fullest) < 2) {
+    fullest =
+        &*std::max_element(recorder->sites.begin(), recorder->sites.end(),
+                           [&](const Site& a, const Site& b) { return listed(a) < listed(b); });
+  }
+  Request* victim = fullest->oldest != nullptr ? fullest->oldest->newer : nullptr;
+  if (victim == nullptr || victim->claimed || victim->persistent) return;
+  finish(victim->operation, nullptr, Seen::never);
+  ++fullest->forgotten;
+  unlist(*victim);
+  remove_request(*victim);
+}
+
+}  // namespace
+
+void start(Operation& operation) {
+  if (!is_message(operation)) return;
+  operation.role == Role::send ? start_send(operation) : start_receive(operation);
+}
+
+void withdraw(Operation& operation) {
+  if (!is_message(operation)) return;
+  Communicator& on = *operation.communicator;
+  if (operation.role == Role::send) {
+    --operation.channel->count;
+    operation.channel->tag_sum -= operation.tag;
+  } else if (operation.wildcard()) {
+    --on.open_wildcards;
+  } else if (operation.channel->posted-- != operation.ordinal) {
+    on.disordered = true;
+  }
+}
+
+void finish(Operation& operation, const MPI_Status* status, Seen seen) {
+  const bool waited = seen == Seen::by_waiting;
+  if (operation.role == Role::collective && waited && !operation.partial) {
+    recorder->note(EventKind::collective_awaited, operation);
+  }
+  if (!is_message(operation)) return;
+  int cancelled = 0;
+  if (recorder->cancels && status != nullptr) REAL(Test_cancelled)(status, &cancelled);
+  if (cancelled != 0) return withdraw(operation);
+  if (operation.cancelled && status == nullptr) operation.communicator->uncounted = true;
+
+  if (operation.role == Role::send) {
+    if (!waited || operation.mode == Mode::local) return;
+    recorder->note(operation.mode == Mode::standard ? EventKind::standard_send_awaited
+                                                    : EventKind::synchronous_send_awaited,
+                   operation);
+  } else if (operation.wildcard()) {
+    finish_wildcard(operation, status);
+  } else {
+    count_receive(operation, status);
+    if (seen == Seen::never) return;
+    recorder->note(
+        waited && !operation.chosen ? EventKind::receive_awaited : EventKind::receive_chosen,
+        operation);
+  }
+}
+
+Request& add_request(const Call& call, const MPI_Request* handle, const Operation& operation) {
+  if (recorder->requests.full()) make_room();
+  Request& request = recorder->requests.add(*handle, call.new_variable(handle));
+  request.operation = operation;
+  if (operation.communicator != nullptr) ++operation.communicator->users;
+  return request;
+}
+
+void open_request(Request& request) {
+  Site& site = *request.operation.site;
+  request.active = true;
+  request.site_call = site.calls;
+  request.newer = nullptr;
+  request.older = site.newest;
+  (site.newest != nullptr ? site.newest->newer : site.oldest) = &request;
+  site.newest = &request;
+  ++recorder->open_requests;
+  if (++site.open > site.peak) note_growth(site);
+}
+
+void close_request(Request& request) {
+  unlist(request);
+  note_closed(*request.operation.site);
+  if (!request.persistent) {
+    remove_request(request);
+  } else if (request.claimed) {
+    recorder->requests.release(request);
+  }
+}
+
+void remove_request(Request& request) {
+  if (request.buffer) drop_buffer(request.buffer);
+  if (request.operation.communicator != nullptr) --request.operation.communicator->users;
+  recorder->requests.remove(request);
+}
+
+// Which site it came from is no longer known. Requests are mostly completed in the order in which
+// they were started, so it is one whose oldest request, which is never forgotten, has gone.
+void close_forgotten_request() {
+  const auto likelihood = [](const Site& site) {
+    const bool oldest_gone =
+        site.oldest == nullptr || site.oldest->claimed || site.open < site.peak;
+    return std::tuple(site.forgotten > 0, oldest_gone, site.forgotten);
+  };
+  Site& site = *std::max_element(
+      recorder->sites.begin(), recorder->sites.end(),
+      [&](const Site& a, const Site& b) { return likelihood(a) < likelihood(b); });
+  if (site.forgotten == 0) return;
+  --site.forgotten;
+  note_closed(site);
+}
+
+void arm(Request& request) {
+  if (!request.buffer) return;
+  request.buffer->checksum = checksum(*request.buffer);
+  request.buffer->armed = true;
+}
+
+void verify(Request& request) {
+  if (!request.buffer || !request.buffer->armed || request.ambiguous) return;
+  request.buffer->armed = false;
+  if (checksum(*request.buffer) == request.buffer->checksum) return;
+  recorder->note(FaultKind::buffer_reuse, request.operation, request.site_call,
+                 locals.thread->site->index);
+}
+
+void check_truncation(int error, const Operation& operation, std::int64_t site_call) {
+  int kind = MPI_SUCCESS;
+  REAL(Error_class)(error, &kind);
+  if (kind == MPI_ERR_TRUNCATE && operation.role == Role::receive) {
+    recorder->note(FaultKind::truncated, operation, site_call);
+  }
+}
+
+void note_failed_poll(Thread& thread, bool needs_all) {
+  if (thread.failed_polls++ == 0) {
+    thread.first_poll = recorder->now();
+    thread.poll_site = thread.site;
+    thread.poll_needs_all = true;
+    thread.polled.clear();
+  }
+  thread.poll_needs_all = thread.poll_needs_all && needs_all && thread.poll_site == thread.site;
+  thread.poll_site = thread.site;
+  thread.last_poll = recorder->now();
+  for (const Operation& operation : thread.blocking) {
+    const auto same =
+        std::find_if(thread.polled.begin(), thread.polled.end(), [&](const Operation& old) {
+          return old.communicator == operation.communicator && old.peer == operation.peer &&
+                 old.tag == operation.tag;
+        });
+    if (same != thread.polled.end()) {
+      same->started = operation.started;
+    } else if (thread.polled.size() < 64) {
+      thread.polled.push_back(operation);
+    }
+  }
+}
+
+}  // namespace selvage::watch

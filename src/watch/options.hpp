@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace selvage::watch {
+
+// The environment variables through which `selvage watch` passes its options.
+inline constexpr const char* folder_variable = "SELVAGE_WATCH_DIR";
+inline constexpr const char* timeout_variable = "SELVAGE_WATCH_TIMEOUT";
+inline constexpr const char* strict_variable = "SELVAGE_WATCH_STRICT";
+inline constexpr const char* summary_variable = "SELVAGE_WATCH_SUMMARY";
+inline constexpr const char* default_folder = "selvage-records";
+
+struct Options {
+  std::filesystem::path folder;
+  bool folder_chosen = false;  // if not, it is made only for a stall
+  bool watched = false;        // by `selvage watch`, so even a sound run leaves its record
+  std::vector<std::filesystem::path> summaries;
+  double timeout = 0;
+  double report_after = 60;
+  double stop_after = 600;
+};
+
+}  // namespace selvage::watch

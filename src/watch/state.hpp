@@ -1,0 +1,186 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "diagnose/record.hpp"
+#include "watch/library.hpp"
+
+// The recorder's working forms of what diagnose/record.hpp describes.
+namespace selvage::watch {
+
+using diagnose::any_peer;
+using diagnose::any_tag;
+using diagnose::EventKind;
+using diagnose::FaultKind;
+using diagnose::no_peer;
+using diagnose::Role;
+
+// Folds a value into a hash that is the same on every rank.
+constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  hash = (hash ^ (value + 0x9e3779b97f4a7c15)) * 0xd6e8feb86659fd93;
+  return hash ^ (hash >> 32);
+}
+
+struct Request;
+
+struct Site {
+  const char* call = nullptr;
+  std::uint64_t call_hash = 0;
+  const void* address = nullptr;
+  int index = 0;
+  Site* next_in_bucket = nullptr;
+  std::int64_t calls = 0;
+  std::uint64_t last_collective = 0;
+
+  std::int64_t open = 0;
+  std::int64_t forgotten = 0;  // of those open, the ones that made room for newer requests
+  Request* oldest = nullptr;
+  Request* newest = nullptr;
+
+  std::int64_t peak = 0;
+  std::int64_t progress_at_peak = 0;
+  int rises = 0;  // of the peak, with other operations completed since the one before
+  bool piling = false;
+  bool announced = false;  // at most once
+  bool warned = false;     // by this rank, and not withdrawn
+};
+
+// The sequence of basic types in one element of a datatype.
+struct TypeSignature {
+  struct Run {
+    std::string name;
+    std::uint64_t basic;  // the same for two names of one type
+    std::int64_t size;
+    std::int64_t count;
+  };
+  std::string name;
+  std::vector<Run> runs;  // empty if it matches any, or is not known
+  bool predefined = false;
+};
+
+struct Channel : diagnose::Channel {
+  std::int64_t posted = 0;  // receives that have a place in the channel, complete or not
+  int thread = 0;           // the first to use it
+  int thread_site = diagnose::no_site;
+};
+
+struct Communicator {
+  std::uint64_t id = 0;
+  const char* name = "";
+  const Site* site = nullptr;
+  const Site* freed_site = nullptr;
+  std::shared_ptr<const std::vector<int>> members;
+  std::shared_ptr<const std::vector<int>> peers;  // the remote group, if there is one
+  bool inter = false;
+  bool window = false;
+  bool uncounted = false;
+  bool disordered = false;
+  std::int64_t children = 0;
+  std::int64_t users = 0;  // requests that point here
+
+  std::unordered_map<std::uint64_t, Channel> sent;
+  std::unordered_map<std::uint64_t, Channel> received;
+  std::int64_t open_wildcards = 0;
+  int wildcard_tag = any_tag;
+
+  std::int64_t collectives = 0;
+  std::uint64_t history = 0;
+  std::vector<diagnose::Collective> first_collectives;
+  std::vector<diagnose::Collective> latest_collectives;  // a ring
+  std::size_t ring_size = 0;
+
+  std::vector<int> access_group;
+  std::vector<int> exposure_group;
+  std::vector<int> locked;
+
+  int world_rank(int peer) const {
+    return peer >= 0 && peer < std::ssize(*peers) ? (*peers)[peer] : no_peer;
+  }
+};
+
+enum class Mode : std::uint8_t { standard, synchronous, local };  // local: buffered or ready
+
+struct Operation {
+  Role role = Role::other;
+  Mode mode = Mode::standard;
+  bool cancelled = false;
+  bool chosen = false;   // see EventKind::receive_chosen
+  bool partial = false;  // a collective that need not wait for every member
+  int peer = no_peer;
+  int tag = 0;
+  Site* site = nullptr;
+  Communicator* communicator = nullptr;
+  Channel* channel = nullptr;
+  const TypeSignature* type = nullptr;
+  std::int64_t bytes = 0;
+  std::int64_t ordinal = 0;
+  std::int64_t serial = 0;
+  double started = 0;
+
+  bool wildcard() const { return peer == any_peer || tag == any_tag; }
+};
+
+// What is needed to read a send buffer again, in strict mode.
+struct SendBuffer {
+  const void* address;
+  int count;
+  MPI_Datatype type;
+  std::int64_t bytes;
+  bool own_type;  // a copy, since the program may free a derived type at once
+  std::uint64_t checksum = 0;
+  bool armed = false;
+};
+
+struct Thread;
+
+struct Request {
+  Operation operation;
+  MPI_Request handle{};
+  const void* variable = nullptr;  // in which the program was given the handle
+  std::unique_ptr<SendBuffer> buffer;
+  std::int64_t site_call = 0;
+  bool persistent = false;
+  bool active = false;
+  bool claimed = false;    // by a wait or test in progress
+  bool ambiguous = false;  // a wait may have been for another request with this handle
+
+  const Thread* poller = nullptr;
+  std::int64_t poller_progress = 0;
+  double polled = 0;
+
+  Request* bucket_next = nullptr;
+  Request* bucket_previous = nullptr;
+  Request* newer = nullptr;
+  Request* older = nullptr;
+};
+
+struct Thread {
+  int id = 0;
+  Site* site = nullptr;
+  diagnose::Activity activity = diagnose::Activity::outside;  // of the call in progress
+  bool needs_all = true;
+  double since = 0;
+  std::int64_t progress = 0;
+  bool probed = false;  // the next receive follows a probe
+
+  std::vector<Operation> blocking;  // those of the call in progress that have no request
+  std::vector<Request*> claimed;    // by position in the call's array; null where unknown
+  std::vector<MPI_Request> handles;
+  std::vector<MPI_Status> statuses;
+
+  // The tests and probes that failed since this thread's last progress.
+  std::int64_t failed_polls = 0;
+  Site* poll_site = nullptr;
+  bool poll_needs_all = true;
+  double first_poll = 0;
+  double last_poll = 0;
+  std::vector<Operation> polled;
+};
+
+}  // namespace selvage::watch

@@ -1,0 +1,112 @@
+#include <algorithm>
+
+#include "watch/handlers.hpp"
+
+// MPI_Win_post and MPI_Win_complete are counted as sends to their groups, under a tag each.
+// MPI_Win_start and MPI_Win_wait need the peers to have made as many.
+namespace selvage::watch {
+namespace {
+
+constexpr int post_tag = 0;
+constexpr int complete_tag = 1;
+
+void count(std::unordered_map<std::uint64_t, Channel>& channels, const std::vector<int>& group,
+           int tag) {
+  for (const int peer : group) ++recorder->communicators.channel(channels, peer, tag).count;
+}
+
+void await(const Call& call, Thread& thread, Communicator& window, int peer, int tag) {
+  Operation& operation = thread.blocking.emplace_back(call.operation(Role::epoch, &window));
+  operation.peer = peer;
+  operation.tag = tag;
+  operation.ordinal = recorder->communicators.channel(window.received, peer, tag).count;
+}
+
+void note_progress(Thread& thread, int /*error*/) { recorder->note_progress(thread); }
+
+}  // namespace
+
+int post_window(Call& call, MPI_Group group, MPI_Win window) {
+  return around(
+      call,
+      [&](Thread&) {
+        Communicator& own = recorder->communicators.find_window(window);
+        own.exposure_group = recorder->communicators.world_ranks(group);
+        count(own.sent, own.exposure_group, post_tag);
+        count(own.received, own.exposure_group, complete_tag);
+      },
+      [](Thread&, int) {});
+}
+
+// The library may wait for the targets here, in the first access, or in MPI_Win_complete.
+int start_window(Call& call, MPI_Group group, MPI_Win window) {
+  return around(
+      call,
+      [&](Thread& thread) {
+        Communicator& own = recorder->communicators.find_window(window);
+        own.access_group = recorder->communicators.world_ranks(group);
+        count(own.received, own.access_group, post_tag);
+        for (const int peer : own.access_group) await(call, thread, own, peer, post_tag);
+      },
+      [](Thread&, int) {});
+}
+
+int access_window(Call& call, int peer, MPI_Win window) {
+  return around(
+      call,
+      [&](Thread& thread) {
+        Communicator& own = recorder->communicators.find_window(window);
+        const int target = own.world_rank(peer);
+        if (!own.access_group.empty() && target != no_peer)
+          await(call, thread, own, target, post_tag);
+      },
+      [](Thread&, int) {});
+}
+
+int complete_window(Call& call, MPI_Win window) {
+  Communicator* own = nullptr;
+  return around(
+      call,
+      [&](Thread& thread) {
+        own = &recorder->communicators.find_window(window);
+        for (const int peer : own->access_group) await(call, thread, *own, peer, post_tag);
+      },
+      [&](Thread& thread, int error) {
+        count(own->sent, own->access_group, complete_tag);
+        own->access_group.clear();
+        note_progress(thread, error);
+      });
+}
+
+int wait_window(Call& call, MPI_Win window, const int* flag) {
+  return around(
+      call,
+      [&](Thread& thread) {
+        Communicator& own = recorder->communicators.find_window(window);
+        for (const int peer : own.exposure_group) await(call, thread, own, peer, complete_tag);
+      },
+      [&](Thread& thread, int error) {
+        flag != nullptr&&* flag == 0 ? note_failed_poll(thread, true)
+                                     : note_progress(thread, error);
+      },
+      flag != nullptr ? diagnose::Activity::polling : diagnose::Activity::inside);
+}
+
+int passive_window(Call& call, Passive what, int peer, MPI_Win window, bool exclusive) {
+  return around(
+      call,
+      [&](Thread& thread) {
+        Communicator& own = recorder->communicators.find_window(window);
+        Operation& operation = thread.blocking.emplace_back(call.operation(Role::lock, &own));
+        operation.peer = peer == MPI_ANY_SOURCE ? any_peer : own.world_rank(peer);
+      },
+      [&](Thread& thread, int error) {
+        const Operation& operation = thread.blocking.front();
+        std::vector<int>& locked = operation.communicator->locked;
+        if (what != Passive::flush) std::erase(locked, operation.peer);
+        if (what == Passive::lock && exclusive) locked.push_back(operation.peer);
+        note_progress(thread, error);
+      });
+}
+
+}  // namespace selvage::watch

@@ -1,0 +1,265 @@
+/* Programs with one fault each. A comment "at: NAME" marks a line that the diagnosis must name. */
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+/* The odd world ranks, in reverse: with 4 ranks, its rank 0 is world rank 3 and its rank 1 is 1. */
+static MPI_Comm odd_ranks_reversed(void) {
+  MPI_Comm half;
+  MPI_Comm_split(WORLD, rank % 2, -rank, &half);
+  return half;
+}
+
+static void leak_for(int steps, int count) {
+  for (int step = 0; step < steps; ++step) {
+    MPI_Request requests[3];
+    MPI_Irecv(in, count, MPI_DOUBLE, previous, 1, WORLD, &requests[0]);
+    MPI_Isend(out, 1, MPI_DOUBLE, MPI_PROC_NULL, 1, WORLD, &requests[1]);
+    MPI_Isend(out, count, MPI_DOUBLE, next, 1, WORLD, &requests[2]); /* at: leak */
+    for (int done = 0; !done; sched_yield()) MPI_Testall(2, requests, &done, MPI_STATUSES_IGNORE);
+  }
+}
+
+static void leak(void) { leak_for(3, 1); }
+static void large_leak(void) { leak_for(2000, 100); }
+
+static void long_leak(void) {
+  leak_for(9999, 1);
+  if (rank == 0) fprintf(stderr, "step 10000\n");
+  leak_for(40000, 1);
+}
+
+static void forgotten_receive(void) {
+  MPI_Request request;
+  if (rank == 1) MPI_Irecv(in, 1, MPI_INT, 0, 0, WORLD, &request); /* at: forgotten_receive */
+}
+
+static void strided_reuse(void) {
+  MPI_Datatype every_other;
+  MPI_Request request;
+  MPI_Type_vector(8, 1, 2, MPI_DOUBLE, &every_other);
+  MPI_Type_commit(&every_other);
+  MPI_Isend(out, 1, every_other, next, 0, WORLD, &request); /* at: strided_reuse */
+  MPI_Type_free(&every_other);
+  out[rank == 1 ? 2 : 1] = 1; /* only rank 1 touches what is sent */
+  MPI_Recv(in, 8, MPI_DOUBLE, previous, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void cancelled_send(void) {
+  if (rank == 0) {
+    MPI_Request request;
+    MPI_Ssend_init(out, 1, MPI_DOUBLE, 1, 0, WORLD, &request);
+    MPI_Start(&request);
+    MPI_Cancel(&request); /* at: cancelled_send */
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Request_free(&request);
+  }
+  MPI_Barrier(WORLD);
+}
+
+static void returned_tag_error(void) {
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  if (rank == 1) MPI_Send(out, 1, MPI_INT, 0, -7, WORLD); /* at: returned_tag_error */
+}
+
+static void truncated_among_several(void) {
+  MPI_Request requests[2];
+  MPI_Irecv(in, 4, MPI_DOUBLE, next, 0, WORLD, &requests[0]);
+  MPI_Irecv(in + 8, 4, MPI_DOUBLE, previous, 1, WORLD,
+            &requests[1]); /* at: truncated_among_several */
+  MPI_Send(out, 4, MPI_DOUBLE, previous, 0, WORLD);
+  MPI_Send(out, rank == 1 ? 5 : 4, MPI_DOUBLE, next, 1, WORLD); /* at: truncated_among_several */
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+static void returned_truncation(void) {
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  if (rank == 0) MPI_Send(out, 5, MPI_INT, 1, 0, WORLD); /* at: returned_truncation */
+  if (rank == 1) MPI_Recv(in, 4, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void swapped_types(void) {
+  if (rank == 0) MPI_Send(out, 2, MPI_INT, 1, 0, WORLD);
+  if (rank == 0) MPI_Send(out, 1, MPI_DOUBLE, 1, 0, WORLD);
+  if (rank == 1)
+    MPI_Recv(in, 1, MPI_DOUBLE, 0, 0, WORLD, MPI_STATUS_IGNORE); /* at: swapped_types */
+  if (rank == 1) MPI_Recv(in, 2, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void swapped_fields(void) {
+  const int lengths[] = {1, 1};
+  const MPI_Aint places[] = {0, 8};
+  const MPI_Datatype fields[] = {MPI_INT, MPI_DOUBLE, MPI_INT};
+  MPI_Datatype pair;
+  MPI_Type_create_struct(2, lengths, places, fields + rank % 2, &pair);
+  MPI_Type_commit(&pair);
+  if (rank == 0) MPI_Send(out, 3, pair, 1, 0, WORLD); /* at: swapped_fields */
+  if (rank == 1) MPI_Recv(in, 3, pair, 0, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Type_free(&pair);
+}
+
+static void* send_chunk(void* chunk) {
+  MPI_Send(chunk, 1, MPI_DOUBLE, 2, 5, WORLD); /* at: tag_race */
+  return NULL;
+}
+
+static void tag_race(void) {
+  for (int chunk = 0; chunk < 2; ++chunk) {
+    pthread_t thread;
+    if (rank == 2) MPI_Recv(in + chunk, 1, MPI_DOUBLE, 0, 5, WORLD, MPI_STATUS_IGNORE);
+    if (rank != 0) continue;
+    pthread_create(&thread, NULL, send_chunk, out + chunk);
+    pthread_join(thread, NULL);
+  }
+}
+
+static void skipped_barrier(void) {
+  if (rank != 2) MPI_Barrier(WORLD); /* at: skipped_barrier */
+}
+
+static void other_operation_long_ago(void) {
+  MPI_Allreduce(out, in, 1, MPI_DOUBLE, rank == 1 ? MPI_MAX : MPI_SUM,
+                WORLD); /* at: other_operation_long_ago */
+  for (int step = 0; step < 140; ++step) MPI_Bcast(in, 1, MPI_DOUBLE, 0, WORLD);
+}
+
+static void crossed_communicators(void) {
+  MPI_Comm copy;
+  MPI_Comm_dup(WORLD, &copy);
+  if (rank == 1) MPI_Barrier(copy); /* at: crossed_communicators */
+  MPI_Barrier(WORLD);
+  if (rank != 1) MPI_Barrier(copy);
+}
+
+static void other_tag(void) {
+  MPI_Comm half = odd_ranks_reversed();
+  if (rank == 3) MPI_Send(out, 1, MPI_INT, 1, 7, half);                   /* at: other_tag */
+  if (rank == 1) MPI_Recv(in, 1, MPI_INT, 0, 8, half, MPI_STATUS_IGNORE); /* at: other_tag */
+  if (rank == 0) MPI_Recv(in, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Barrier(WORLD);
+}
+
+static void other_tag_among_thousands(void) {
+  for (int tag = 0; tag < 5000; ++tag) {
+    if (rank == 0)
+      MPI_Send(out, 1, MPI_INT, 1, tag == 4999 ? 6000 : tag,
+               WORLD); /* at: other_tag_among_thousands */
+    if (rank == 1) MPI_Recv(in, 1, MPI_INT, 0, tag, WORLD, MPI_STATUS_IGNORE);
+  }
+}
+
+static void halo_without_one_send(void) {
+  for (int step = 0; step < 3; ++step) {
+    MPI_Request requests[4] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    if (rank != 2 || step != 2) MPI_Isend(out, 1, MPI_INT, next, 0, WORLD, &requests[0]);
+    MPI_Isend(out, 1, MPI_INT, previous, 1, WORLD, &requests[1]);
+    MPI_Irecv(in, 1, MPI_INT, previous, 0, WORLD, &requests[2]); /* at: halo_without_one_send */
+    MPI_Irecv(in + 1, 1, MPI_INT, next, 1, WORLD, &requests[3]);
+    MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
+  }
+  MPI_Barrier(WORLD);
+}
+
+static void never_received(void) {
+  if (rank == 2) MPI_Send(out, 1, MPI_INT, 0, 3, WORLD); /* at: never_received */
+}
+
+static void missing_post(void) {
+  MPI_Win window;
+  MPI_Group all, peer;
+  void* base = NULL;
+  MPI_Win_allocate(8, 1, MPI_INFO_NULL, WORLD, &base, &window);
+  MPI_Comm_group(WORLD, &all);
+  MPI_Group_incl(all, 1, &next, &peer);
+  if (rank == 0) MPI_Win_post(peer, 0, window);
+  if (rank == 0) MPI_Win_wait(window); /* at: missing_post */
+  MPI_Win_free(&window);
+}
+
+static void polled_absentee(void) {
+  MPI_Request request;
+  if (rank == 2) pause();
+  MPI_Irecv(in, 1, MPI_INT, next, 0, WORLD, &request);
+  for (int done = 0; !done; usleep(1000))
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE); /* at: polled_absentee */
+}
+
+static void wait_for_rank_1(void) {
+  MPI_Recv(in, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE); /* at: wait_for_rank_1 */
+}
+
+static void end_rank_1(void (*ending)(void)) {
+  MPI_Barrier(WORLD);
+  if (rank != 1) wait_for_rank_1();
+  usleep(300000);
+  ending();
+}
+
+static void do_abort(void) { MPI_Abort(WORLD, 7); }
+static void do_crash(void) { *(volatile int*)(size_t)(rank - 1) = 0; }
+static void do_exit(void) { exit(5); }
+static void do_kill(void) { raise(SIGKILL); }
+static void do_freeze(void) { raise(SIGSTOP); }
+static void aborted(void) { end_rank_1(do_abort); }
+static void crashed(void) { end_rank_1(do_crash); }
+static void exited(void) { end_rank_1(do_exit); }
+static void killed(void) { end_rank_1(do_kill); }
+static void frozen(void) { end_rank_1(do_freeze); }
+
+static void unsafe_across_barrier(void) {
+  for (int step = 0; step < 3000 && rank < 2; ++step)
+    MPI_Sendrecv(out, 1, MPI_INT, rank, 0, in, 1, MPI_INT, rank, 0, WORLD, MPI_STATUS_IGNORE);
+  if (rank == 0) MPI_Send(out, 1, MPI_INT, 1, 0, WORLD); /* at: unsafe_across_barrier */
+  MPI_Barrier(WORLD);
+  if (rank == 1) MPI_Recv(in, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void ring(void) {
+  MPI_Send(out, LARGE, MPI_DOUBLE, next, 0, WORLD); /* at: ring */
+  MPI_Recv(in, LARGE, MPI_DOUBLE, previous, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void probes_with_bystanders(void) {
+  MPI_Comm half = odd_ranks_reversed();
+  if (rank % 2 == 1)
+    MPI_Probe(rank == 1 ? 0 : 1, 0, half, MPI_STATUS_IGNORE); /* at: probes_with_bystanders */
+  if (rank == 0) MPI_Recv(in, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Barrier(WORLD);
+}
+
+int main(int argc, char** argv) {
+  const Scenario scenarios[] = {SCENARIO(leak),
+                                SCENARIO(large_leak),
+                                SCENARIO(long_leak),
+                                SCENARIO(forgotten_receive),
+                                SCENARIO(strided_reuse),
+                                SCENARIO(cancelled_send),
+                                SCENARIO(returned_tag_error),
+                                SCENARIO(truncated_among_several),
+                                SCENARIO(returned_truncation),
+                                SCENARIO(swapped_types),
+                                SCENARIO(swapped_fields),
+                                SCENARIO(tag_race),
+                                SCENARIO(skipped_barrier),
+                                SCENARIO(other_operation_long_ago),
+                                SCENARIO(crossed_communicators),
+                                SCENARIO(other_tag),
+                                SCENARIO(other_tag_among_thousands),
+                                SCENARIO(halo_without_one_send),
+                                SCENARIO(never_received),
+                                SCENARIO(missing_post),
+                                SCENARIO(polled_absentee),
+                                SCENARIO(aborted),
+                                SCENARIO(crashed),
+                                SCENARIO(exited),
+                                SCENARIO(killed),
+                                SCENARIO(frozen),
+                                SCENARIO(unsafe_across_barrier),
+                                SCENARIO(ring),
+                                SCENARIO(probes_with_bystanders),
+                                {0}};
+  return run_scenarios(argc, argv, scenarios);
+}

@@ -1,0 +1,133 @@
+"""Faulty programs get the right kind, ranks and lines; correct ones get nothing."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from launch import OPEN_MPI, TEST_PROGRAMS, run
+from watching import QUICK_START, causes, diagnose, marked_lines, watch
+
+HANGS = ("--timeout", 1.5)
+STRICT = ("--strict",)
+ENDS = ()
+
+FAULTS = [
+    # program, scenario, ranks, options, kind, ranks named
+    ("faulty", "leak", 2, ENDS, "request-leak", [0, 1]),
+    ("faulty", "forgotten_receive", 2, ENDS, "request-leak", [1]),
+    ("header", "leak", 2, ENDS, "request-leak", [0, 1]),
+    ("module", "leak", 2, ENDS, "request-leak", [0, 1]),
+    ("f08", "leak", 2, ENDS, "request-leak", [0, 1]),
+    ("faulty", "strided_reuse", 3, STRICT, "buffer-reuse", [1]),
+    ("f08", "reuse", 2, STRICT, "buffer-reuse", [1]),
+    ("faulty", "cancelled_send", 2, HANGS, "cancelled-send", [0]),
+    ("module", "cancel", 2, HANGS, "cancelled-send", [1]),
+    ("faulty", "returned_tag_error", 2, ENDS, "invalid-tag", [1]),
+    ("header", "tag", 2, ENDS, "invalid-tag", [1]),
+    ("faulty", "truncated_among_several", 4, ENDS, "size-mismatch", [1, 2]),
+    ("faulty", "returned_truncation", 3, ENDS, "size-mismatch", [0, 1]),
+    ("f08", "size", 4, ENDS, "size-mismatch", [1, 3]),
+    ("faulty", "swapped_types", 2, STRICT, "type-mismatch", [0, 1]),
+    ("faulty", "swapped_fields", 2, STRICT, "type-mismatch", [0, 1]),
+    ("module", "type", 4, STRICT, "type-mismatch", [1, 3]),
+    ("faulty", "tag_race", 3, ENDS, "tag-race", [0, 2]),
+    ("faulty", "skipped_barrier", 3, HANGS, "collective-mismatch", [2]),
+    ("faulty", "other_operation_long_ago", 3, ENDS, "collective-mismatch", [1]),
+    ("faulty", "crossed_communicators", 3, HANGS, "collective-mismatch", [1]),
+    ("f08", "order", 3, HANGS, "collective-mismatch", [2]),
+    ("faulty", "other_tag", 4, HANGS, "unmatched-message", [1, 3]),
+    ("faulty", "other_tag_among_thousands", 2, HANGS, "unmatched-message", [0, 1]),
+    ("faulty", "halo_without_one_send", 4, HANGS, "unmatched-message", [2, 3]),
+    ("faulty", "never_received", 3, ENDS, "unmatched-message", [0, 2]),
+    ("faulty", "missing_post", 2, HANGS, "unmatched-message", [0, 1]),
+    ("header", "unmatched", 3, HANGS, "unmatched-message", [0, 1]),
+    ("faulty", "polled_absentee", 3, HANGS, "absent-rank", [2]),
+    ("module", "absent", 3, HANGS, "absent-rank", [1]),
+    ("faulty", "unsafe_across_barrier", 3, STRICT, "unsafe-send", [0, 1]),
+    ("header", "unsafe", 3, STRICT, "unsafe-send", [0, 1, 2]),
+    ("faulty", "probes_with_bystanders", 4, HANGS, "deadlock", [1, 3]),
+    ("f08", "ring", 3, HANGS + STRICT, "deadlock", [0, 1, 2]),
+]
+
+
+@pytest.mark.parametrize("program, scenario, ranks, options, kind, named", FAULTS,
+                         ids=[f"{row[0]}-{row[1]}" for row in FAULTS])
+def test_a_fault_is_named(tmp_path, program, scenario, ranks, options, kind, named):
+    job = watch(program, scenario, cwd=tmp_path, ranks=ranks, options=options)
+    result = diagnose(tmp_path)
+    assert result.code == 1, result
+    assert causes(result) == [(kind, named)], result.stdout
+    finding = result.summary["findings"][0]
+    for place in marked_lines(program, scenario):
+        assert place in finding["message"]
+    assert job.stderr.count(finding["advice"]) == 1, job.stderr
+    if "--timeout" in options and kind != "cancelled-send":  # some libraries can cancel a send
+        assert job.code == 3, job
+
+
+SOUND = ("freed_send wildcards null_and_oversized derived_types in_place cancelled_receives "
+         "thousands_open threads persistent_and_probes communicators windows_and_files "
+         "completed_in_finalize").split()
+
+
+def assert_sound(job, folder):
+    assert "selvage" not in job.ok().stderr
+    assert causes(diagnose(folder).ok()) == []
+    assert len([path for path in (folder / "selvage-records").rglob("*") if path.is_file()]) == 1
+
+
+def test_correct_programs_are_left_alone(tmp_path):
+    plain = run(TEST_PROGRAMS / "watch_sound", *SOUND, cwd=tmp_path, ranks=3, env=QUICK_START).ok()
+    assert [line.split()[0] for line in plain.stdout.splitlines()] == SOUND
+    for options in (ENDS, STRICT):
+        job = watch("sound", *SOUND, cwd=tmp_path, ranks=3, options=options)
+        assert_sound(job, tmp_path)
+        assert job.stdout == plain.stdout
+        shutil.rmtree(tmp_path / "selvage-records")
+
+
+@pytest.mark.parametrize("binding", ["header", "module", "f08"])
+def test_correct_fortran_is_left_alone(tmp_path, binding):
+    job = watch(binding, "halo", cwd=tmp_path, ranks=2, options=STRICT)
+    assert_sound(job, tmp_path)
+    assert job.stdout.split() == ["1.0"]
+
+
+def test_a_leak_is_reported_early_and_counted_past_the_cap(tmp_path):
+    job = watch("faulty", "long_leak", cwd=tmp_path, ranks=1).ok()
+    early, late = job.stderr.split("step 10000")
+    assert early.count("request-leak") == 1
+    assert marked_lines("faulty", "leak")[0] in early and "1 per call" in early
+    assert "49999 requests" in late
+    assert causes(diagnose(tmp_path)) == [("request-leak", [0])]
+
+
+@pytest.mark.skipif(not OPEN_MPI, reason="only Open MPI's pool of requests can be bounded")
+def test_a_leak_explains_the_hang_that_it_causes(tmp_path):
+    job = watch("faulty", "large_leak", cwd=tmp_path, ranks=2, options=HANGS,
+                env={"OMPI_MCA_pml_ob1_free_list_max": "512"})
+    assert job.code == 3
+    assert [kind for kind, _ in causes(diagnose(tmp_path))] == ["request-leak"]
+    assert "run out of requests" in job.stderr
+
+
+def test_a_warning_is_withdrawn_when_the_requests_are_completed(tmp_path):
+    job = watch("sound", "piles_then_completes", cwd=tmp_path, ranks=2).ok()
+    assert job.stderr.count("request-leak") == job.stderr.count("withdrawn") == 1
+    assert causes(diagnose(tmp_path).ok()) == []
+
+
+def test_without_debug_information_the_function_is_named(tmp_path):
+    run("strip", "--strip-debug", "-o", "bare", TEST_PROGRAMS / "watch_faulty", cwd=tmp_path).ok()
+    job = watch(tmp_path / "bare", "leak", cwd=tmp_path, ranks=1)
+    assert "MPI_Isend at leak_for+0x" in job.stderr
+
+
+@pytest.mark.skipif(not (shutil.which("mpicc.mpich") and shutil.which("mpicc.openmpi")),
+                    reason="needs two MPI libraries")
+def test_a_program_on_another_mpi_is_refused(tmp_path):
+    compiler = "mpicc.mpich" if OPEN_MPI else "mpicc.openmpi"
+    run(compiler, "-w", "-o", "other", Path(__file__).with_name("faulty.c"), cwd=tmp_path).ok()
+    job = watch(tmp_path / "other", "leak", cwd=tmp_path, ranks=None)
+    assert job.code == 2
+    assert "Open MPI" in job.stderr and "MPICH" in job.stderr

@@ -1,0 +1,49 @@
+"""What the tests of the recorder share."""
+
+import re
+import time
+from pathlib import Path
+
+from launch import SELVAGE, TEST_PROGRAMS, finish, selvage, start
+
+HERE = Path(__file__).parent
+SOURCES = {"faulty": "faulty.c", "sound": "sound.c", "carrier": "carrier.cpp"}
+# Open MPI spends a quarter of a second probing for networks that these tests do not use.
+QUICK_START = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "^openib,ofi,uct", "OMPI_MCA_osc": "^ucx"}
+
+
+def start_watched(program, *scenarios, cwd, ranks, options=(), env=None):
+    path = program if isinstance(program, Path) else TEST_PROGRAMS / f"watch_{program}"
+    return start(SELVAGE, "watch", *options, "--", path, *scenarios,
+                 cwd=cwd, ranks=ranks, env={**QUICK_START, **(env or {})})
+
+
+def watch(*arguments, **options):
+    return finish(start_watched(*arguments, **options))
+
+
+def diagnose(cwd, folder="selvage-records"):
+    return selvage("diagnose", folder, cwd=cwd)
+
+
+def causes(result):
+    return [(finding["kind"], finding["ranks"]) for finding in result.summary["findings"]]
+
+
+def marked_lines(program, mark):
+    """The places that carry the comment "at: MARK", as a diagnosis writes them."""
+    source = SOURCES.get(program, "scenarios.F90")
+    lines = (HERE / source).read_text().splitlines()
+    places = [f"{source}:{number} " for number, line in enumerate(lines, 1)
+              if re.search(rf"at: (\w+ )*{mark}\b", line)]
+    assert places
+    return places
+
+
+def wait_until(condition, process):
+    deadline = time.monotonic() + 100
+    while not condition():
+        assert process.poll() is None, finish(process)
+        if time.monotonic() > deadline:
+            finish(process, timeout=0)
+        time.sleep(0.05)
