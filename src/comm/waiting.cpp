@@ -14,9 +14,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto longest_spin = 50us;
+// Longer than a peer takes to wake from a nap, or two ranks would keep each other napping.
+constexpr auto longest_spin = 150us;
 constexpr auto longest_yielding_before_sleep = 1ms;
 constexpr std::chrono::nanoseconds longest_sleep = 5ms;
+constexpr auto costly_yield = 1ms;
+constexpr auto nap = 10us;
+constexpr int naps_per_costly_yield = 100;
 constexpr unsigned polls_per_clock_reading = 32;
 
 // Collective. True if all ranks of the node, or those confined to this rank's cores, are too many.
@@ -38,6 +42,20 @@ bool cores_are_short(MPI_Comm node) {
     if (CPU_EQUAL(&joint, &mine)) ++confined;
   }
   return size(node) > CPU_COUNT(&all) || confined > CPU_COUNT(&mine);
+}
+
+// Among processes that all wait, yielding hands the core round in microseconds. Beside one that
+// computes, it forfeits a whole time slice, whereas a sleeper gets the core back on waking.
+void give_way() {
+  thread_local int naps_left = 0;
+  if (naps_left > 0) {
+    --naps_left;
+    std::this_thread::sleep_for(nap);
+    return;
+  }
+  const auto before = std::chrono::steady_clock::now();
+  std::this_thread::yield();
+  if (std::chrono::steady_clock::now() - before > costly_yield) naps_left = naps_per_costly_yield;
 }
 
 int pace_key() {
@@ -76,7 +94,7 @@ void Backoff::pause() {
   } else if (pace_ == Pace::sleep && waited() > longest_yielding_before_sleep) {
     std::this_thread::sleep_for(std::min(waited() / 16, longest_sleep));
   } else {
-    std::this_thread::yield();
+    give_way();
   }
 }
 

@@ -32,7 +32,7 @@ class Worker {
 
   void start() { set(State::busy); }
   void wait() const {
-    while (state_ == State::busy) std::this_thread::yield();
+    for (comm::Backoff backoff(comm::Pace::yield); state_ == State::busy;) backoff.pause();
   }
 
  private:
@@ -56,8 +56,9 @@ class Worker {
   // Waking a thread costs more than a small exchange, so it sleeps only in longer gaps.
   State next_order() {
     constexpr double seconds_awake = 100e-6;
+    comm::Backoff backoff(comm::Pace::yield);
     for (const Stopwatch idle; state_ == State::idle && idle.seconds() < seconds_awake;) {
-      std::this_thread::yield();
+      backoff.pause();
     }
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return state_ != State::idle; });

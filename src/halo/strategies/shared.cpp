@@ -22,20 +22,25 @@ static_assert(Counter::is_always_lock_free, "a lock would not be shared between 
 // Processors fetch cache lines in pairs, and polling must not disturb a message being written.
 constexpr std::size_t counter_bytes = 2 * cache_line;
 
-// What one rank sends to one peer of its node, in the sender's part of the window: a counter and
-// two buffers, used in turn. A peer that has started exchange n + 1 is done with message n, and
-// the sender has seen that start before it writes message n + 2. So nothing is acknowledged.
-struct Channel {
-  static std::size_t bytes(int count) { return 2 * counter_bytes + 2 * padded_bytes(count); }
-
-  Channel(std::byte* memory, int count) : published(reinterpret_cast<Counter*>(memory)) {
-    buffers[0] = reinterpret_cast<double*>(memory + counter_bytes);
-    buffers[1] = reinterpret_cast<double*>(memory + counter_bytes + padded_bytes(count));
+// One rank's half of what it shares with a peer on its node: its counter, and two buffers.
+struct Half {
+  static std::size_t buffer_bytes(const Peer& peer) {
+    return padded_bytes(std::max(peer.send_count, peer.receive_count));
   }
+  static std::size_t bytes(const Peer& peer) { return 2 * counter_bytes + 2 * buffer_bytes(peer); }
+
+  Half(std::byte* memory, const Peer& peer)
+      : published(reinterpret_cast<Counter*>(memory)),
+        buffers{reinterpret_cast<double*>(memory + counter_bytes),
+                reinterpret_cast<double*>(memory + counter_bytes + buffer_bytes(peer))} {}
 
   Counter* published;
-  std::array<double*, 2> buffers{};
+  std::array<double*, 2> buffers;
 };
+
+// The pair's four buffers go round: a rank writes message n + 2 where it read message n. It knows
+// by itself that the buffer is free, so nothing is acknowledged, and the lines are in its cache.
+constexpr int turns = 4;
 
 // Collective. SELVAGE_RANKS_PER_NODE splits real nodes further, to try both paths on one machine.
 comm::Communicator split_into_nodes(MPI_Comm comm) {
@@ -72,7 +77,7 @@ class Shared final : public Strategy {
         requests_(2 * far_peers_.size(), pattern.pace) {
     require_windows(pattern.comm, window_, "MPI_Win_allocate_shared");
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window_);
-    const std::vector<std::int64_t> mine = open_channels();
+    const std::vector<std::int64_t> mine = lay_out_halves();
     MPI_Win_sync(window_);
     const std::vector<std::int64_t> theirs = swap_with_peers(pattern, mine);
     MPI_Win_sync(window_);
@@ -80,7 +85,7 @@ class Shared final : public Strategy {
     connect(mine, theirs);
   }
 
-  std::span<double* const> outgoing() override { return outgoing_[started_ % 2]; }
+  std::span<double* const> outgoing() override { return outgoing_[started_ % turns]; }
 
   void start() override {
     ++started_;
@@ -100,7 +105,7 @@ class Shared final : public Strategy {
       if (!has_arrived(link)) await(link);
     }
     watch::progress();
-    return incoming_[(started_ - 1) % 2];
+    return incoming_[(started_ - 1) % turns];
   }
 
   std::int64_t open_requests() const override { return requests_.open(); }
@@ -126,13 +131,13 @@ class Shared final : public Strategy {
   std::size_t window_bytes() const {
     std::size_t bytes = cache_line;
     for (std::size_t i = 0; i < pattern_.peers.size(); ++i) {
-      if (is_near(i)) bytes += Channel::bytes(pattern_.peers[i].send_count);
+      if (is_near(i)) bytes += Half::bytes(pattern_.peers[i]);
     }
     return bytes;
   }
 
-  // Returns where each near peer's channel starts in this rank's part of the window.
-  std::vector<std::int64_t> open_channels() {
+  // Returns where the half for each near peer starts in this rank's part of the window.
+  std::vector<std::int64_t> lay_out_halves() {
     std::fill_n(window_.memory(), window_bytes(), std::byte{0});
     std::vector<std::int64_t> offsets(pattern_.peers.size());
     std::byte* next = align_to_cache_line(window_.memory());
@@ -140,7 +145,7 @@ class Shared final : public Strategy {
       if (!is_near(i)) continue;
       new (next) Counter(0);
       offsets[i] = next - window_.memory();
-      next += Channel::bytes(pattern_.peers[i].send_count);
+      next += Half::bytes(pattern_.peers[i]);
     }
     return offsets;
   }
@@ -150,12 +155,16 @@ class Shared final : public Strategy {
     for (std::size_t i = 0; i < pattern_.peers.size(); ++i) {
       const Peer& peer = pattern_.peers[i];
       if (is_near(i)) {
-        const Channel out(window_.memory() + mine[i], peer.send_count);
-        const Channel in(window_.memory_of(ranks_in_node_[i]) + theirs[i], peer.receive_count);
-        links_.push_back({comm::world_rank(pattern_.comm, peer.rank), out.published, in.published});
-        for (const int turn : {0, 1}) lend(turn, out.buffers[turn], in.buffers[turn]);
+        const Half own(window_.memory() + mine[i], peer);
+        const Half other(window_.memory_of(ranks_in_node_[i]) + theirs[i], peer);
+        links_.push_back(
+            {comm::world_rank(pattern_.comm, peer.rank), own.published, other.published});
+        for (const int turn : {0, 1}) {
+          lend(turn, own.buffers[turn], other.buffers[turn]);
+          lend(turn + 2, other.buffers[turn], own.buffers[turn]);
+        }
       } else {
-        for (const int turn : {0, 1}) lend(turn, far_send_[far], far_receive_[far]);
+        for (int turn = 0; turn < turns; ++turn) lend(turn, far_send_[far], far_receive_[far]);
         ++far;
       }
     }
@@ -193,8 +202,8 @@ class Shared final : public Strategy {
   comm::Window window_;
   comm::Requests requests_;
   std::vector<Link> links_;
-  std::array<std::vector<double*>, 2> outgoing_;
-  std::array<std::vector<const double*>, 2> incoming_;
+  std::array<std::vector<double*>, turns> outgoing_;
+  std::array<std::vector<const double*>, turns> incoming_;
   std::uint64_t started_ = 0;
 };
 
