@@ -1,11 +1,14 @@
 #include "halo/neighbours.hpp"
 
+#include <algorithm>
 #include <climits>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "comm/agree.hpp"
 #include "comm/communicator.hpp"
+#include "comm/requests.hpp"
 
 namespace selvage::halo {
 namespace {
@@ -77,6 +80,20 @@ void compare(const Claim& sent, const Claim& expected, int sender, int receiver)
   }
 }
 
+// Equal indices keep their order.
+std::vector<int> ascending_order(const std::vector<int>& indices) {
+  std::vector<int> order(indices.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](int a, int b) { return indices[a] < indices[b]; });
+  return order;
+}
+
+std::vector<int> rearranged(const std::vector<int>& indices, std::vector<int> order) {
+  for (int& position : order) position = indices[position];
+  return order;
+}
+
 }  // namespace
 
 std::vector<Neighbour> join_and_check(MPI_Comm comm, const std::vector<Neighbour>& listed,
@@ -98,6 +115,26 @@ std::vector<Neighbour> join_and_check(MPI_Comm comm, const std::vector<Neighbour
   neighbours.reserve(joined.neighbours.size());
   for (auto& by_rank : joined.neighbours) neighbours.push_back(std::move(by_rank.second));
   return neighbours;
+}
+
+void sort_by_ghost(MPI_Comm comm, std::vector<Neighbour>& neighbours) {
+  constexpr int tag = 0;
+  std::vector<Neighbour> orders(neighbours.size());
+  comm::Requests requests(2 * neighbours.size(), comm::pace_for(comm));
+  for (std::size_t i = 0; i < neighbours.size(); ++i) {
+    const int rank = neighbours[i].rank;
+    std::vector<int>& mine = orders[i].receive = ascending_order(neighbours[i].receive);
+    std::vector<int>& theirs = orders[i].send;
+    theirs.resize(neighbours[i].send.size());
+    MPI_Irecv(theirs.data(), static_cast<int>(theirs.size()), MPI_INT, rank, tag, comm,
+              requests.add());
+    MPI_Isend(mine.data(), static_cast<int>(mine.size()), MPI_INT, rank, tag, comm, requests.add());
+  }
+  requests.wait();
+  for (std::size_t i = 0; i < neighbours.size(); ++i) {
+    neighbours[i].send = rearranged(neighbours[i].send, std::move(orders[i].send));
+    neighbours[i].receive = rearranged(neighbours[i].receive, std::move(orders[i].receive));
+  }
 }
 
 }  // namespace selvage::halo

@@ -56,7 +56,9 @@ class Plan::Parts {
   Parts(MPI_Comm comm, const std::vector<Neighbour>& listed, std::string_view strategy,
         int first_index)
       : comm_(private_copy(comm)), me_(comm::rank(comm_)) {
-    for (Neighbour& neighbour : join_and_check(comm_, listed, first_index)) {
+    std::vector<Neighbour> neighbours = join_and_check(comm_, listed, first_index);
+    sort_by_ghost(comm_, neighbours);
+    for (Neighbour& neighbour : neighbours) {
       const Link& link =
           links_.emplace_back(Link{neighbour.rank, Selection(std::move(neighbour.send)),
                                    Selection(std::move(neighbour.receive))});

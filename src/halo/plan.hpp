@@ -73,7 +73,7 @@ class Plan {
   void start(const Array& array, int block = 1) {
     start(std::data(array), element_type(std::data(array)), std::size(array), block);
   }
-  // Finishing will add each ghost to its owner's entry, by ascending rank and then in list order.
+  // Finishing will add each ghost to its owner's entry, by ascending rank and then index.
   template <class Array>
   void start_sum(const Array& array, int block = 1) {
     start_sum(std::data(array), element_type(std::data(array)), std::size(array), block);

@@ -1,0 +1,157 @@
+#include "halo/plan.hpp"
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+
+#include "halo/support.hpp"
+
+namespace {
+std::atomic<long> allocations;
+}
+
+void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept {
+  ++allocations;
+  return std::malloc(bytes);
+}
+void* operator new(std::size_t bytes) {
+  if (void* memory = operator new(bytes, std::nothrow)) return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
+namespace selvage::test {
+namespace {
+
+using halo::Neighbour;
+using halo::Plan;
+using Numbers = std::vector<std::int64_t>;
+
+// Entry 0 goes to the right, into entry 1.
+std::vector<Neighbour> shift() { return {{right(), {0}, {}}, {left(), {}, {1}}}; }
+
+void create(const std::vector<Neighbour>& neighbours, const char* strategy = "waitall-both") {
+  const Plan plan(MPI_COMM_WORLD, neighbours, strategy);
+}
+
+TEST(Plan, OneListingServesARingOfAnySize) {
+  Plan plan(MPI_COMM_WORLD,
+            {{left(), {1}, {}}, {right(), {2}, {3}}, {left(), {}, {0}}, {MPI_PROC_NULL, {1}, {2}}});
+  std::array u{-1, 10 * me(), 10 * me() + 1, -1};
+  plan.start(u);
+  plan.finish(u);
+  EXPECT_EQ(u, (std::array{10 * left() + 1, 10 * me(), 10 * me() + 1, 10 * right()}));
+}
+
+TEST(Plan, EntriesThatSeveralRanksShareAreSummedOnAll) {
+  std::vector<Neighbour> others;
+  for (int rank = 0; rank < ranks(); ++rank) {
+    if (rank != me()) others.push_back({rank, {2, 0}, {2, 0}});
+  }
+  Plan plan(MPI_COMM_WORLD, others);
+  std::array u{1, 7, 1 << me()};
+  plan.start_sum(u);
+  plan.finish(u);
+  EXPECT_EQ(u, (std::array{ranks(), 7, (1 << ranks()) - 1}));
+}
+
+TEST(Plan, SendsWhatTheArrayHeldAtTheStart) {
+  Plan plan(MPI_COMM_WORLD, shift(), "shared");
+  std::vector<double> u{1.0 * me(), -1};
+  plan.start(u);
+  u[0] = 99;
+  plan.finish(std::span(u));
+  EXPECT_EQ(u[1], left());
+}
+
+TEST(Plan, AllocatesNothingAfterTheFirstExchange) {
+  for (const std::string& name : safe_strategies()) {
+    Plan plan(MPI_COMM_WORLD, shift(), name);
+    std::vector<float> u(2 * 5000);
+    long after_first = 0;
+    for (int exchange = 0; exchange < 5; ++exchange) {
+      plan.start(u, 5000);
+      plan.finish(u);
+      if (exchange == 0) after_first = allocations;
+    }
+    EXPECT_EQ(allocations, after_first) << name;
+  }
+}
+
+TEST(Plan, BadListsGiveEveryRankTheError) {
+  const int last = ranks() - 1;
+  const auto on_last = [&](const Neighbour& one) {
+    return me() == last ? std::vector{one} : std::vector<Neighbour>();
+  };
+  expect_error(fmt::format("rank {} sends 2 entries to rank 0, but rank 0 expects 0", last), [&] {
+    create(on_last({0, {1, 2}, {}}));
+  });
+  expect_error(fmt::format("rank 0 sends 0 entries to rank {0}, but rank {0} expects 1", last),
+               [&] {
+                 create(on_last({0, {}, {1}}));
+               });
+  expect_error("lists rank 77", [&] { create(on_last({77, {}, {}})); });
+  expect_error("receive index -3", [&] { create(on_last({0, {}, {-3}})); });
+  expect_error("expects other lengths", [] { create({{me(), {0}, {3, 4}}, {me(), {1, 2}, {5}}}); });
+  expect_error("unknown strategy 'shard'", [] { create({}, "shard"); });
+  expect_error<Error>("MPI_COMM_NULL", [] { const Plan plan(MPI_COMM_NULL, {}); });
+}
+
+TEST(Plan, BadGlobalNumbersGiveEveryRankTheError) {
+  expect_error("ghost of global number -5, which no rank owns", [] {
+    Plan::from_global(MPI_COMM_WORLD, Numbers{me()}, Numbers{0, -5});
+  });
+  expect_error(fmt::format("number 0 is owned twice, by rank 0 and by rank {}", ranks() - 1), [] {
+    Plan::from_global(MPI_COMM_WORLD, me() == ranks() - 1 ? Numbers{me(), 0} : Numbers{me()}, {});
+  });
+}
+
+TEST(Plan, RefusesMisuseAndStaysUsable) {
+  Plan plan(MPI_COMM_WORLD, shift());
+  std::vector<double> u{1.0 * me(), -1, 0, 0};
+  std::vector<float> other(2);
+  expect_error<Error>("had not started", [&] { plan.finish(u); });
+  expect_error("on rank 0 has 1 values",
+               [&] { plan.start(std::span(u).first(me() == 0 ? 1 : 2)); });
+  expect_error("at least 1", [&] { plan.start(u, 0); });
+  if (ranks() > 1) {
+    expect_error("different block sizes", [&] { plan.start(u, me() == 0 ? 1 : 2); });
+  }
+  plan.start(u);
+  expect_error<Error>("before finishing", [&] { plan.start(u); });
+  expect_error<Error>("another type", [&] { plan.finish(other); });
+  expect_error<Error>("has 1 values", [&] { plan.finish(std::span(u).first(1)); });
+  plan.finish(u);
+  EXPECT_EQ(u[1], left());
+}
+
+TEST(Plan, WorksOnPartOfTheWorld) {
+  const comm::Communicator half = comm::split(MPI_COMM_WORLD, me() % 2);
+  const int next = (comm::rank(half) + 1) % comm::size(half);
+  Plan plan = Plan::from_global(half, Numbers{comm::rank(half)}, Numbers{next}, "shared");
+  Numbers u{me(), -1};
+  plan.start(u);
+  plan.finish(u);
+  EXPECT_EQ(u[1], 2 * next + me() % 2);
+}
+
+TEST(CInterface, ReportsBadArgumentsOnEveryRank) {
+  selvage_halo_plan* plan = nullptr;
+  const int count = me() == 0 ? 1 : 0;
+  EXPECT_NE(selvage_halo_create(MPI_COMM_WORLD, 1, &count, &count, nullptr, &count, &count, nullptr,
+                                &plan),
+            0);
+  EXPECT_STREQ(selvage_halo_error(), "rank 0 gives a null pointer for a neighbour's indices");
+  EXPECT_NE(
+      selvage_halo_create_from_global(MPI_COMM_WORLD, -count, nullptr, 0, nullptr, nullptr, &plan),
+      0);
+  EXPECT_STREQ(selvage_halo_error(), "rank 0 gives a negative count for the owned entries");
+  EXPECT_NE(selvage_halo_start(plan, &count, SELVAGE_HALO_INT32, 1, 1), 0);
+  selvage_halo_free(&plan);
+}
+
+}  // namespace
+}  // namespace selvage::test
