@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <optional>
 
 #include "base/error.hpp"
 
@@ -18,61 +19,60 @@ int inverse(int orientation) {
 
 Faces::Faces(const NodalMesh& mesh) : mesh_(mesh), links_(mesh.cells() * mesh.faces_per_cell()) {
   sort_by_last_corner();
+  // Reported last, since a third cell on a face always overlaps one of the other two.
+  std::optional<std::array<int, 2>> overlap;
   std::vector<std::pair<FaceKey, int>> bucket;
   for (std::size_t node = 0; node < mesh.nodes.size(); ++node) {
+    const auto faces = std::span(sorted_).subspan(first_[node], first_[node + 1] - first_[node]);
     bucket.clear();
-    for (int i = first_[node]; i < first_[node + 1]; ++i) {
-      bucket.emplace_back(mesh.face_key(sorted_[i]), sorted_[i]);
-    }
+    for (const int face : faces) bucket.emplace_back(mesh.face_key(face), face);
     std::sort(bucket.begin(), bucket.end());
     for (std::size_t i = 0; i < bucket.size(); ++i) {
-      sorted_[first_[node] + i] = bucket[i].second;
+      faces[i] = bucket[i].second;
       if (i == 0 || bucket[i].first != bucket[i - 1].first) continue;
-      if (i + 1 < bucket.size() && bucket[i + 1].first == bucket[i].first) {
-        const auto element = [&](std::size_t at) {
-          return mesh.element[bucket[at].second / mesh.faces_per_cell()];
-        };
-        throw bad_input("the face at {} is non-manifold: elements {}, {} and {} all have it",
-                        mesh.face_position(bucket[i].second), element(i - 1), element(i),
-                        element(i + 1));
+      if (i > 1 && bucket[i].first == bucket[i - 2].first) {
+        refuse_non_manifold({faces[i - 2], faces[i - 1], faces[i]});
       }
+      if (!link_by_corners(faces[i - 1], faces[i])) overlap = {faces[i - 1], faces[i]};
     }
   }
-  // Only now, since a third cell on a face always overlaps one of the others too.
-  FaceKey previous{};
-  for (int i = 0; i < count(); ++i) {
-    const FaceKey key = mesh.face_key(sorted_[i]);
-    if (i > 0 && key == previous) link_by_corners(sorted_[i - 1], sorted_[i]);
-    previous = key;
-  }
+  if (!overlap) return;
+  throw bad_input(
+      "the mesh is tangled: {} and {} overlap, lying on one side of the face they share",
+      mesh.describe(overlap->front() / mesh.faces_per_cell()),
+      mesh.describe(overlap->back() / mesh.faces_per_cell()));
 }
 
 void Faces::sort_by_last_corner() {
+  std::vector<int> last_corner(count());
+  for (int face = 0; face < count(); ++face) last_corner[face] = mesh_.face_key(face).back();
   first_.assign(mesh_.nodes.size() + 1, 0);
-  for (int face = 0; face < count(); ++face) ++first_[mesh_.face_key(face).back()];
+  for (const int node : last_corner) ++first_[node];
   std::partial_sum(first_.begin(), first_.end(), first_.begin());
   sorted_.resize(count());
-  for (int face = 0; face < count(); ++face) sorted_[--first_[mesh_.face_key(face).back()]] = face;
+  for (int face = 0; face < count(); ++face) sorted_[--first_[last_corner[face]]] = face;
 }
 
-void Faces::link_by_corners(int face, int other) {
-  const auto matches = [&](int orientation) {
-    for (int corner = 0; corner < mesh_.corners_per_face(); ++corner) {
-      const int across = node_across(orientation, corner, 2);
-      if (mesh_.face_corner(face, corner) != mesh_.face_corner(other, across)) return false;
-    }
-    return true;
-  };
+void Faces::refuse_non_manifold(std::array<int, 3> faces) const {
+  const auto element = [&](int i) { return mesh_.element[faces[i] / mesh_.faces_per_cell()]; };
+  throw bad_input("the face at {} is non-manifold: elements {}, {} and {} all have it",
+                  mesh_.face_position(faces[0]), element(0), element(1), element(2));
+}
+
+bool Faces::link_by_corners(int face, int other) {
+  const std::array here = mesh_.face_corners(face);
+  const std::array there = mesh_.face_corners(other);
   for (int orientation = 0; orientation < orientation_count(mesh_.dimension); ++orientation) {
-    if (matches(orientation) && are_opposed(face, other, orientation)) {
+    bool matches = are_opposed(face, other, orientation);
+    for (int corner = 0; matches && corner < mesh_.corners_per_face(); ++corner) {
+      matches = here[corner] == there[node_across(orientation, corner, 2)];
+    }
+    if (matches) {
       link(face, other, orientation);
-      return;
+      return true;
     }
   }
-  throw bad_input(
-      "the mesh is tangled: {} and {} overlap, lying on one side of the face they share",
-      mesh_.describe(face / mesh_.faces_per_cell()),
-      mesh_.describe(other / mesh_.faces_per_cell()));
+  return false;
 }
 
 int Faces::find(const FaceKey& key) const {

@@ -32,7 +32,8 @@ class Faces {
 
  private:
   void sort_by_last_corner();
-  void link_by_corners(int face, int other);
+  void refuse_non_manifold(std::array<int, 3> faces) const;
+  bool link_by_corners(int face, int other);
 
   const NodalMesh& mesh_;
   std::vector<FaceLink> links_;

@@ -8,19 +8,33 @@
 namespace selvage::grid {
 namespace {
 
-int node_on_face(const NodalMesh& mesh, int face, int i, int j) {
+// Where a face's points lie among the cells' nodes.
+struct FaceLayout {
+  const int* first;
+  int i_stride;
+  int j_stride;
+
+  int node(int i, int j) const { return first[i * i_stride + j * j_stride]; }
+};
+
+FaceLayout layout_of(const NodalMesh& mesh, int face) {
   const int n = mesh.degree + 1;
+  const std::array strides{1, n, n * n, n * n * n};
   const int cell = face / mesh.faces_per_cell();
-  const int level = face % 2 * mesh.degree;
-  const std::array points{level + n * (i + n * j), i + n * (level + n * j),
-                          i + n * (j + n * level)};
-  return mesh.cell_nodes[cell * mesh.points_per_cell() + points[face % mesh.faces_per_cell() / 2]];
+  const int normal = face % mesh.faces_per_cell() / 2;
+  const int first = cell * strides[mesh.dimension] + face % 2 * mesh.degree * strides[normal];
+  return {&mesh.cell_nodes[first], strides[normal == 0 ? 1 : 0], strides[normal == 2 ? 1 : 2]};
 }
 
 }  // namespace
 
 FaceKey sorted_key(FaceKey corners) {
-  std::sort(corners.begin(), corners.end());
+  // A sorting network, since a large mesh has millions of faces and no branch could be predicted.
+  for (const auto& [a, b] : {std::pair{0, 1}, {2, 3}, {0, 2}, {1, 3}, {1, 2}}) {
+    const int low = std::min(corners[a], corners[b]);
+    corners[b] = std::max(corners[a], corners[b]);
+    corners[a] = low;
+  }
   return corners;
 }
 
@@ -32,33 +46,20 @@ void NodalMesh::get_points(int cell, std::vector<Point>& points) const {
 }
 
 int NodalMesh::face_node(int face, int point) const {
-  return node_on_face(*this, face, point % (degree + 1), point / (degree + 1));
+  return layout_of(*this, face).node(point % (degree + 1), point / (degree + 1));
 }
 
-int NodalMesh::face_corner(int face, int corner) const {
-  return node_on_face(*this, face, corner % 2 * degree, corner / 2 * degree);
-}
-
-std::vector<int> NodalMesh::face_corners(int face) const {
-  std::vector<int> corners(corners_per_face());
-  for (int corner = 0; corner < corners_per_face(); ++corner) {
-    corners[corner] = face_corner(face, corner);
-  }
-  return corners;
-}
-
-FaceKey NodalMesh::face_key(int face) const {
-  FaceKey corners{-1, -1, -1, -1};
-  for (int corner = 0; corner < corners_per_face(); ++corner) {
-    corners[corner] = face_corner(face, corner);
-  }
-  return sorted_key(corners);
+std::array<int, 4> NodalMesh::face_corners(int face) const {
+  const FaceLayout on = layout_of(*this, face);
+  if (dimension == 2) return {on.node(0, 0), on.node(degree, 0), -1, -1};
+  return {on.node(0, 0), on.node(degree, 0), on.node(0, degree), on.node(degree, degree)};
 }
 
 Point NodalMesh::face_centre(int face) const {
-  std::vector<Point> corners;
-  for (const int node : face_corners(face)) corners.push_back(nodes[node]);
-  return mean_of(corners);
+  const std::array corners = face_corners(face);
+  std::array<Point, 4> points{};
+  for (int i = 0; i < corners_per_face(); ++i) points[i] = nodes[corners[i]];
+  return mean_of(std::span(points).first(corners_per_face()));
 }
 
 std::string NodalMesh::describe(int cell) const {

@@ -35,9 +35,8 @@ struct NodalMesh {
 
   // Points and corners run over a face as subdomain.hpp describes.
   int face_node(int face, int point) const;
-  int face_corner(int face, int corner) const;
-  std::vector<int> face_corners(int face) const;
-  FaceKey face_key(int face) const;
+  std::array<int, 4> face_corners(int face) const;  // an edge's last two are -1
+  FaceKey face_key(int face) const { return sorted_key(face_corners(face)); }
   Point face_centre(int face) const;
 
   // For messages: "element 17 at (0.5, 2)" and "(0.5, 2)".

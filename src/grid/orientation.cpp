@@ -17,9 +17,10 @@ std::array<Point, 3> directions_of(const NodalMesh& mesh, int cell) {
   std::array<Point, 3> directions{};
   for (int d = 0; d < mesh.dimension; ++d) {
     const int lower = cell * mesh.faces_per_cell() + 2 * d;
-    for (int corner = 0; corner < mesh.corners_per_face(); ++corner) {
-      directions[d] = directions[d] + (mesh.nodes[mesh.face_corner(lower + 1, corner)] -
-                                       mesh.nodes[mesh.face_corner(lower, corner)]);
+    const std::array from = mesh.face_corners(lower);
+    const std::array to = mesh.face_corners(lower + 1);
+    for (int i = 0; i < mesh.corners_per_face(); ++i) {
+      directions[d] = directions[d] + (mesh.nodes[to[i]] - mesh.nodes[from[i]]);
     }
     const double length = norm(directions[d]);
     if (length > 0) directions[d] = 1 / length * directions[d];

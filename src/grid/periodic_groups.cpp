@@ -27,7 +27,7 @@ struct Side {
 Point area_vector(const NodalMesh& mesh, const Side& side) {
   Point sum{};
   for (const int face : side.faces) {
-    const auto corner = [&](int index) { return mesh.nodes[mesh.face_corner(face, index)]; };
+    const auto corner = [&](int index) { return mesh.nodes[mesh.face_corners(face)[index]]; };
     const Point area = mesh.dimension == 2
                            ? cross(corner(1) - corner(0), {0, 0, 1})
                            : 0.5 * cross(corner(3) - corner(0), corner(2) - corner(1));

@@ -17,7 +17,8 @@ constexpr Point search_direction{0.7380, 0.5571, 0.3808};
 
 Seams::Seams(NodalMesh& mesh, Faces& faces) : mesh_(mesh), faces_(faces), snapping_(mesh) {
   for (const int face : open_faces()) {
-    by_height_.push_back({dot(mesh.face_centre(face), search_direction), face});
+    const Point centre = mesh.face_centre(face);
+    by_height_.push_back({centre, dot(centre, search_direction), face});
   }
   std::stable_sort(by_height_.begin(), by_height_.end(),
                    [](const OpenFace& a, const OpenFace& b) { return a.height < b.height; });
@@ -33,9 +34,9 @@ std::vector<int> Seams::open_faces() const {
 }
 
 double Seams::tolerance(int face) const {
+  const std::array corners = mesh_.face_corners(face);
   const auto edge = [&](int from, int to) {
-    return norm(mesh_.nodes[mesh_.face_corner(face, from)] -
-                mesh_.nodes[mesh_.face_corner(face, to)]);
+    return norm(mesh_.nodes[corners[from]] - mesh_.nodes[corners[to]]);
   };
   if (mesh_.dimension == 2) return matching_share * edge(0, 1);
   return matching_share * std::min({edge(0, 1), edge(2, 3), edge(0, 2), edge(1, 3)});
@@ -61,8 +62,7 @@ std::optional<Seams::Match> Seams::find_partner(int face, const Point& shift) co
                            [&](const OpenFace& open) { return open.height < height - limit; });
   for (; candidate != by_height_.end() && candidate->height <= height + limit; ++candidate) {
     const int other = candidate->face;
-    if (other == face || !is_open(other) || norm(mesh_.face_centre(other) - target) > limit)
-      continue;
+    if (norm(candidate->centre - target) > limit || other == face || !is_open(other)) continue;
     for (int orientation = 0; orientation < orientation_count(mesh_.dimension); ++orientation) {
       const Match match{face, other, orientation};
       if (faces_.are_opposed(face, other, orientation) && fits(match, shift)) return match;

@@ -36,7 +36,8 @@ class Seams {
     int orientation;
   };
   struct OpenFace {
-    double height;  // of its centre, along the direction of the search
+    Point centre;
+    double height;  // of the centre, along the direction of the search
     int face;
   };
 

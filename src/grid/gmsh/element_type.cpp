@@ -32,16 +32,17 @@ struct ShapeFacts {
   int dimension;
   int vertices;
   const char* plural;
+  std::array<int, 3> factors;
 };
 
-constexpr std::array<ShapeFacts, 8> shapes{{{0, 1, "points"},
-                                            {1, 2, "lines"},
-                                            {2, 3, "triangles"},
-                                            {2, 4, "quadrilaterals"},
-                                            {3, 4, "tetrahedra"},
-                                            {3, 8, "hexahedra"},
-                                            {3, 6, "prisms"},
-                                            {3, 5, "pyramids"}}};
+constexpr std::array<ShapeFacts, 8> shapes{{{0, 1, "points", {}},
+                                            {1, 2, "lines", {1}},
+                                            {2, 3, "triangles", {2}},
+                                            {2, 4, "quadrilaterals", {1, 1}},
+                                            {3, 4, "tetrahedra", {3}},
+                                            {3, 8, "hexahedra", {1, 1, 1}},
+                                            {3, 6, "prisms", {2, 1}},
+                                            {3, 5, "pyramids", {}}}};
 
 struct Topology {
   std::vector<LatticePoint> vertices;
@@ -100,15 +101,15 @@ std::vector<LatticePoint> inner_lattice(Shape shape, int order) {
 
 // The barycentric coordinates in each simplex factor in turn. Each factor's add up to `whole`.
 template <class T>
-std::vector<T> barycentric(Shape shape, const std::array<T, 3>& reference, T whole) {
-  std::vector<T> coordinates;
+std::array<T, 6> barycentric(Shape shape, const std::array<T, 3>& reference, T whole) {
+  std::array<T, 6> coordinates{};
   int axis = 0;
+  int next = 0;
   for (const int factor : simplex_factors(shape)) {
-    const std::size_t first = coordinates.size();
-    coordinates.push_back(whole);
+    T& rest = coordinates[next++] = whole;
     for (int d = 0; d < factor; ++d, ++axis) {
-      coordinates.push_back(reference[axis]);
-      coordinates[first] -= reference[axis];
+      coordinates[next++] = reference[axis];
+      rest -= reference[axis];
     }
   }
   return coordinates;
@@ -116,8 +117,8 @@ std::vector<T> barycentric(Shape shape, const std::array<T, 3>& reference, T who
 
 // Silvester's product: one at the node and zero at every other node of the complete element.
 double lagrange_function(Shape shape, int order, const LatticePoint& node, const Point& reference) {
-  const std::vector<int> steps = barycentric(shape, node, order);
-  const std::vector<double> lambda = barycentric(shape, reference, 1.0);
+  const std::array steps = barycentric(shape, node, order);
+  const std::array lambda = barycentric(shape, reference, 1.0);
   double product = 1;
   for (std::size_t b = 0; b < steps.size(); ++b) {
     for (int m = 0; m < steps[b]; ++m) product *= (order * lambda[b] - m) / (m + 1);
@@ -129,8 +130,8 @@ double lagrange_function(Shape shape, int order, const LatticePoint& node, const
 // hexahedra these span Gmsh's serendipity spaces. On a triangle they treat all edges alike, so two
 // elements agree on the face that they share.
 double edge_function(Shape shape, int order, const LatticePoint& node, const Point& reference) {
-  const std::vector<int> steps = barycentric(shape, node, order);
-  const std::vector<double> lambda = barycentric(shape, reference, 1.0);
+  const std::array steps = barycentric(shape, node, order);
+  const std::array lambda = barycentric(shape, reference, 1.0);
   double product = 1;
   std::vector<std::size_t> ends;
   for (std::size_t b = 0; b < steps.size(); ++b) {
@@ -157,11 +158,9 @@ int dimension_of(Shape shape) { return shapes[static_cast<int>(shape)].dimension
 int vertex_count(Shape shape) { return shapes[static_cast<int>(shape)].vertices; }
 const char* plural_name(Shape shape) { return shapes[static_cast<int>(shape)].plural; }
 
-std::vector<int> simplex_factors(Shape shape) {
-  if (shape == prism) return {2, 1};
-  if (shape == quadrilateral) return {1, 1};
-  if (shape == hexahedron) return {1, 1, 1};
-  return {dimension_of(shape)};
+std::span<const int> simplex_factors(Shape shape) {
+  const std::array<int, 3>& factors = shapes[static_cast<int>(shape)].factors;
+  return {factors.begin(), std::find(factors.begin(), factors.end(), 0)};
 }
 
 std::vector<LatticePoint> lattice(Shape shape, int order) {
@@ -203,16 +202,16 @@ std::vector<double> shape_functions(Shape shape, int order, int nodes, const Poi
     return weights;
   }
   // The straight-sided element, plus each edge node's offset from it.
-  const int vertices = vertex_count(shape);
-  weights = shape_functions(shape, 1, vertices, reference);
-  weights.resize(nodes);
-  for (int node = vertices; node < nodes; ++node) {
+  const std::vector<LatticePoint> vertices = lattice(shape, 1);
+  for (std::size_t vertex = 0; vertex < vertices.size(); ++vertex) {
+    weights[vertex] = lagrange_function(shape, 1, vertices[vertex], reference);
+  }
+  for (int node = vertex_count(shape); node < nodes; ++node) {
     weights[node] = edge_function(shape, order, complete[node], reference);
     Point at{};
     for (int d = 0; d < 3; ++d) at[d] = static_cast<double>(complete[node][d]) / order;
-    const std::vector<double> straight = shape_functions(shape, 1, vertices, at);
-    for (int vertex = 0; vertex < vertices; ++vertex) {
-      weights[vertex] -= straight[vertex] * weights[node];
+    for (std::size_t vertex = 0; vertex < vertices.size(); ++vertex) {
+      weights[vertex] -= weights[node] * lagrange_function(shape, 1, vertices[vertex], at);
     }
   }
   return weights;

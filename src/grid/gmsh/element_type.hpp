@@ -26,7 +26,7 @@ const char* plural_name(Shape shape);
 
 // Every shape but the pyramid is a product of simplices, a prism being a triangle times a line.
 // These are their dimensions. They take the reference coordinates, each in [0, 1], in turn.
-std::vector<int> simplex_factors(Shape shape);
+std::span<const int> simplex_factors(Shape shape);
 
 // Reference coordinates times the order.
 using LatticePoint = std::array<int, 3>;

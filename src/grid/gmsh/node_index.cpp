@@ -6,8 +6,13 @@
 
 namespace selvage::grid::gmsh {
 
-NodeIndex::NodeIndex(std::span<const std::int64_t> numbers, std::span<const Point> positions)
-    : table_(2 * numbers.size() + 1, -1) {
+NodeIndex::NodeIndex(std::span<const std::int64_t> numbers, std::span<const Point> positions) {
+  constexpr std::int64_t most_slots_per_node = 16;
+  std::int64_t slots = 0;
+  for (const std::int64_t number : numbers) {
+    if (number <= most_slots_per_node * std::ssize(numbers)) slots = std::max(slots, number + 1);
+  }
+  table_.assign(slots, -1);
   for (int index = 0; index < std::ssize(numbers); ++index) {
     if (numbers[index] < std::ssize(table_)) {
       table_[numbers[index]] = index;

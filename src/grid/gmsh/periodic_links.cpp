@@ -57,6 +57,7 @@ std::map<int, std::vector<int>> faces_by_link(const File& file, const CellBuilde
   for (const int face : seams.open_faces()) {
     std::vector<int> vertices;
     for (const int corner : mesh.face_corners(face)) {
+      if (corner < 0) continue;
       for (const int vertex : builder.vertices_around(corner)) {
         if (vertex >= 0) vertices.push_back(vertex);
       }

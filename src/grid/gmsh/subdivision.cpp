@@ -27,7 +27,7 @@ void map_into_piece(int vertex, std::span<double> at) {
 }
 
 Point point_of_piece(Shape shape, int piece, Point at) {
-  const std::vector<int> factors = simplex_factors(shape);
+  const std::span<const int> factors = simplex_factors(shape);
   std::vector<int> vertices;
   for (const int factor : factors) {
     vertices.push_back(piece % (factor + 1));

@@ -25,14 +25,14 @@ def make_mesh(folder: Path, edge: int) -> Path:
     return path
 
 
-def load(program: Path, mesh: Path) -> tuple[float, float]:
-    """Returns the seconds taken and the peak memory in MiB."""
+def load(program: Path, mesh: Path) -> tuple[float, float, float]:
+    """Returns the seconds on the clock and on the processor, and the peak memory in MiB."""
     start = time.perf_counter()
     process = subprocess.Popen([program, "mesh", mesh, "--parts", "40"], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"selvage mesh failed on {mesh}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> None:
@@ -40,11 +40,12 @@ def main() -> None:
     meshes = [make_mesh(build, edge) for edge in EDGES]
     rounds = [[load(build / "bin/selvage", mesh) for mesh in meshes] for _ in range(ROUNDS)]
     for edge, results in zip(EDGES, zip(*rounds)):
-        seconds, memory = zip(*results)
+        seconds, processor, memory = zip(*results)
         print(f"{edge**3:>9} hexahedra: {statistics.median(seconds):.2f} s "
-              f"({min(seconds):.2f} to {max(seconds):.2f}), {max(memory):.0f} MiB")
-    ratio = statistics.median(large[0] / small[0] for small, large in rounds)
-    print(f"{(EDGES[1] / EDGES[0])**3:.1f} times the cells take {ratio:.1f} times as long")
+              f"({min(seconds):.2f} to {max(seconds):.2f}), "
+              f"{statistics.median(processor):.2f} s of processor time, {max(memory):.0f} MiB")
+    ratio = statistics.median(large[1] / small[1] for small, large in rounds)
+    print(f"{(EDGES[1] / EDGES[0])**3:.1f} times the cells: {ratio:.1f} times the processor time")
 
 
 if __name__ == "__main__":
