@@ -7,3 +7,4 @@ target_include_directories(selvage_local_job PUBLIC "${PROJECT_SOURCE_DIR}/tests
 target_link_libraries(selvage_local_job PUBLIC selvage::dg)
 
 selvage_gtest(scheme SOURCES test_numerics.cpp test_scheme.cpp LIBRARIES selvage_local_job)
+selvage_gtest(convergence SOURCES test_convergence.cpp LIBRARIES selvage_local_job)

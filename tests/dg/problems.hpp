@@ -37,15 +37,17 @@ inline dg::Problem advection(int dimension, int order, int components = 1) {
 }
 
 // An exact solution of either equation: a wave carried at advection()'s velocity.
-inline dg::Field wave(const physics::Equation& equation, double amplitude = 0.2) {
+inline dg::Field wave(const physics::Equation& equation, double amplitude = 0.2, double period = 1,
+                      double pressure = 1) {
   return {[=](const Point& x, double t, std::span<double> values) {
     const Point velocity{0.7, -0.5, 0.3};
     double phase = 0;
-    for (int d = 0; d < equation.dimension; ++d) phase += two_pi * (x[d] - velocity[d] * t);
+    for (int d = 0; d < equation.dimension; ++d)
+      phase += two_pi / period * (x[d] - velocity[d] * t);
     for (std::size_t v = 0; v < values.size(); ++v) values[v] = 1 + amplitude * std::sin(phase + v);
     if (equation.kind != physics::Equation::Kind::euler) return;
     for (int d = 0; d < equation.dimension; ++d) values[1 + d] = velocity[d];
-    values.back() = 1;
+    values.back() = pressure;
   }};
 }
 
