@@ -72,9 +72,6 @@ class LaneMove {
   SELVAGE_INLINE Real operator()(Real into, Real values) const {
     return _mm512_mask_permutexvar_pd(into, mask_, from_, values);
   }
-  SELVAGE_INLINE Real operator()(Real into, double value) const {
-    return _mm512_mask_broadcastsd_pd(into, mask_, _mm_set_sd(value));
-  }
 
  private:
   __m512i from_;
@@ -91,9 +88,6 @@ class LaneMove {
     const __m256 moved = _mm256_permutevar8x32_ps(_mm256_castpd_ps(values), from_);
     return _mm256_blendv_pd(into, _mm256_castps_pd(moved), mask_);
   }
-  SELVAGE_INLINE Real operator()(Real into, double value) const {
-    return _mm256_blendv_pd(into, _mm256_set1_pd(value), mask_);
-  }
 
  private:
   __m256i from_;
@@ -107,9 +101,6 @@ class LaneMove {
     const Real moved =
         select(from_upper_, xsimd::zip_hi(values, values), xsimd::zip_lo(values, values));
     return select(mask_, moved, into);
-  }
-  SELVAGE_INLINE Real operator()(Real into, double value) const {
-    return select(mask_, Real(value), into);
   }
 
  private:

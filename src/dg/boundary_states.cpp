@@ -1,6 +1,5 @@
 #include "dg/boundary_states.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace selvage::dg {
@@ -8,26 +7,33 @@ namespace selvage::dg {
 using physics::BoundaryType;
 
 BoundaryStates::BoundaryStates(const grid::Subdomain& subdomain, const Problem& problem,
-                               const Geometry& geometry, const Shape& shape,
+                               const Geometry& geometry, const Batches& batches, const Shape& shape,
                                const OutwardNormal& normal)
     : subdomain_(subdomain),
       problem_(problem),
       shape_(shape),
       values_(problem.equation.variables()) {
-  for (int cell = 0; cell < subdomain.cells(); ++cell) {
+  // In the kernel's order, so that a batch's faces lie together.
+  for (int batch = 0; batch < batches.count(); ++batch) {
     for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
-      if (subdomain.link(cell, face).kind != grid::FaceLink::Kind::boundary) continue;
-      faces_.push_back({cell, face});
-      const std::vector<Point> positions = geometry.face_positions(cell, face);
-      for (int at = 0; at < shape.face_nodes(); ++at) {
-        Point unit = normal(faces_.back(), at);
-        const double length = std::hypot(unit[0], unit[1], unit[2]);
-        for (double& component : unit) component /= length;
-        nodes_.push_back({positions[at], unit});
+      for (int lane = 0; lane < shape.lanes; ++lane) {
+        const int cell = batches.cell(batch, lane);
+        const bool on_boundary = subdomain.link(cell, face).kind == grid::FaceLink::Kind::boundary;
+        if (on_boundary && batches.lane_of(cell) == lane) faces_.push_back({cell, face});
       }
     }
   }
-  outside_.resize(faces_.size() * shape.values_per_face());
+  for (const grid::CellFace& face : faces_) {
+    const std::vector<Point> positions = geometry.face_positions(face.cell, face.face);
+    for (int at = 0; at < shape.face_nodes(); ++at) {
+      Point unit = normal(face, at);
+      const double length = std::hypot(unit[0], unit[1], unit[2]);
+      for (double& component : unit) component /= length;
+      nodes_.push_back({positions[at], unit});
+    }
+  }
+  field_doubles_ = (std::ssize(faces_) + shape.lanes - 1) / shape.lanes * shape.slot_doubles();
+  outside_ = AlignedArray(shape.fields * field_doubles_);
 }
 
 void BoundaryStates::update(const std::vector<BatchedArray>& state, double time) {
@@ -46,6 +52,7 @@ void BoundaryStates::update_face(std::size_t index, const std::vector<BatchedArr
   const physics::Equation& equation = problem_.equation;
   const int variables = shape_.variables;
   const int face_nodes = shape_.face_nodes();
+  const std::size_t start = index / shape_.lanes * shape_.slot_doubles() + index % shape_.lanes;
   for (int at = 0; at < face_nodes; ++at) {
     Node& node = nodes_[index * face_nodes + at];
     if (condition.type == BoundaryType::state) {
@@ -67,8 +74,9 @@ void BoundaryStates::update_face(std::size_t index, const std::vector<BatchedArr
       }
     }
     for (int field = 0; field < shape_.fields; ++field) {
-      std::copy_n(&values_[field * variables], variables,
-                  &outside_[((index * shape_.fields + field) * face_nodes + at) * variables]);
+      double* outside = &outside_[field * field_doubles_ + start + at * variables * shape_.lanes];
+      for (int v = 0; v < variables; ++v)
+        outside[v * shape_.lanes] = values_[field * variables + v];
     }
   }
 }

@@ -11,16 +11,16 @@
 namespace selvage::dg {
 
 // The states outside the mesh's boundary faces. The kernel reads them just as it reads a message,
-// as [face][field][node][variable], and so knows nothing of boundary conditions.
+// and so knows nothing of boundary conditions.
 class BoundaryStates {
  public:
   using OutwardNormal = std::function<Point(grid::CellFace face, int face_node)>;
 
   BoundaryStates(const grid::Subdomain& subdomain, const Problem& problem, const Geometry& geometry,
-                 const Shape& shape, const OutwardNormal& normal);
+                 const Batches& batches, const Shape& shape, const OutwardNormal& normal);
 
   const std::vector<grid::CellFace>& faces() const { return faces_; }
-  const double* data() const { return outside_.data(); }
+  const double* data(int field) const { return &outside_[field * field_doubles_]; }
 
   void update(const std::vector<BatchedArray>& state, double time);
 
@@ -38,7 +38,8 @@ class BoundaryStates {
   Shape shape_;
   std::vector<grid::CellFace> faces_;
   std::vector<Node> nodes_;
-  std::vector<double> outside_;
+  std::int64_t field_doubles_ = 0;
+  AlignedArray outside_;
   std::vector<double> values_;  // of one node
   bool evaluated_ = false;
 };

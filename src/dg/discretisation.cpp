@@ -34,12 +34,13 @@ struct Discretisation::Parts {
                     : curved_metrics(subdomain, geometry, batches, shape, swap)),
         constants(make_constants(problem, subdomain)),
         kernel(choose_kernel(constants, !subdomain.box_cell_size)),
-        boundary(subdomain, problem, geometry, shape,
+        boundary(subdomain, problem, geometry, batches, shape,
                  [this](grid::CellFace face, int at) { return normal(face, at); }),
         plan(plan_faces(subdomain, batches, shape, boundary.faces())),
         state(make_fields()),
         increment(make_fields()),
         slots(shape.fields * plan.slots * shape.slot_doubles()),
+        leftovers(subdomain.peers.size() * shape.slot_doubles()),
         scratch(kernel.scratch_doubles),
         origins(first_peer + subdomain.peers.size()) {
     for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
@@ -51,6 +52,16 @@ struct Discretisation::Parts {
       }
     }
     if (problem.source.evaluate) prepare_source();
+
+    sweep.constants = &constants;
+    sweep.metrics = metrics.data();
+    sweep.scratch = scratch.data();
+    sweep.tasks = plan.tasks.data();
+    sweep.pieces = plan.pieces.data();
+    sweep.distant = plan.distant.data();
+    sweep.first_distant = plan.first_distant.data();
+    sweep.origins = origins.data();
+    origins[leftover_origin] = leftovers.data();
   }
 
   Point normal(grid::CellFace face, int at) const {
@@ -108,30 +119,59 @@ struct Discretisation::Parts {
     store(source, cell, source_values);
   }
 
+  void select_field(int field) {
+    origins[state_origin] = sweep.state = state[field].data();
+    origins[slot_origin] = sweep.slots = &slots[field * plan.slots * shape.slot_doubles()];
+    origins[boundary_origin] = boundary.data(field);
+    sweep.increment = increment[field].data();
+    sweep.source = source.empty() ? nullptr : source[field].data();
+  }
+
+  // A message holds each field in turn. A field's faces go a vector's worth at a time, and the few
+  // left over follow one by one.
+  void pack(int field, std::span<double* const> outgoing) {
+    select_field(field);
+    const std::ptrdiff_t face_values = shape.face_nodes() * shape.variables;
+    const PieceRange* ranges = plan.outgoing.data();
+    const grid::CellFace* faces = subdomain.halo_faces.data();
+    for (std::size_t peer = 0; peer < outgoing.size(); ++peer) {
+      const int count = subdomain.peers[peer].faces;
+      const std::size_t vectors = count / shape.lanes;
+      double* message = outgoing[peer] + field * face_values * count;
+      kernel.pack(sweep, {ranges, vectors}, message);
+      message += vectors * shape.slot_doubles();
+      for (const grid::CellFace& face : std::span(faces, count).subspan(vectors * shape.lanes)) {
+        const double* start = state[field].start(face.cell);
+        for (const int offset : trace_offsets[face.face]) *message++ = start[offset];
+      }
+      ranges += vectors;
+      faces += count;
+    }
+  }
+
+  void receive(int field, std::span<const double* const> incoming) {
+    const std::ptrdiff_t face_values = shape.face_nodes() * shape.variables;
+    for (std::size_t peer = 0; peer < incoming.size(); ++peer) {
+      const int count = subdomain.peers[peer].faces;
+      const double* message = incoming[peer] + field * face_values * count;
+      origins[first_peer + peer] = message;
+      message += count / shape.lanes * shape.slot_doubles();
+      for (int lane = 0; lane < count % shape.lanes; ++lane) {
+        double* padded = &leftovers[peer * shape.slot_doubles() + lane];
+        for (int i = 0; i < face_values; ++i) padded[i * shape.lanes] = *message++;
+      }
+    }
+  }
+
   // Runs the kernel over the batches for each field, and returns the largest rate.
   double run(double (*pass)(const Sweep&), int first_batch, int end_batch,
              std::span<const double* const> incoming) {
-    sweep.constants = &constants;
     sweep.first_batch = first_batch;
     sweep.end_batch = end_batch;
-    sweep.metrics = metrics.data();
-    sweep.scratch = scratch.data();
-    sweep.tasks = plan.tasks.data();
-    sweep.pieces = plan.pieces.data();
-    sweep.distant = plan.distant.data();
-    sweep.first_distant = plan.first_distant.data();
-    sweep.origins = origins.data();
     double largest = 0;
     for (int field = 0; field < shape.fields; ++field) {
-      origins[state_origin] = sweep.state = state[field].data();
-      origins[slot_origin] = sweep.slots = &slots[field * plan.slots * shape.slot_doubles()];
-      sweep.increment = increment[field].data();
-      sweep.source = source.empty() ? nullptr : source[field].data();
-      const int field_start = field * shape.face_nodes() * shape.variables;
-      if (!boundary.faces().empty()) origins[boundary_origin] = boundary.data() + field_start;
-      for (std::size_t peer = 0; peer < incoming.size(); ++peer) {
-        origins[first_peer + peer] = incoming[peer] + field_start;
-      }
+      select_field(field);
+      receive(field, incoming);
       largest = std::max(largest, pass(sweep));
     }
     return largest;
@@ -154,6 +194,7 @@ struct Discretisation::Parts {
   std::vector<SourceNodes> source_nodes;  // kept only for a source that changes
   std::vector<double> source_values;      // of one cell
   AlignedArray slots;
+  AlignedArray leftovers;  // of the field in hand
   AlignedArray scratch;
   std::vector<const double*> origins;
   std::array<std::vector<int>, 6> trace_offsets;  // of each face's values, from a cell's start
@@ -215,16 +256,7 @@ void Discretisation::set_state(const Field& primitive, double time) {
 }
 
 void Discretisation::pack_traces(std::span<double* const> outgoing) const {
-  const grid::CellFace* face = subdomain().halo_faces.data();
-  for (std::size_t peer = 0; peer < outgoing.size(); ++peer) {
-    double* message = outgoing[peer];
-    for (int i = 0; i < subdomain().peers[peer].faces; ++i, ++face) {
-      for (const BatchedArray& field : parts_->state) {
-        const double* start = field.start(face->cell);
-        for (const int offset : parts_->trace_offsets[face->face]) *message++ = start[offset];
-      }
-    }
-  }
+  for (int field = 0; field < parts_->shape.fields; ++field) parts_->pack(field, outgoing);
 }
 
 void Discretisation::update_interior(int stage, double time, double dt) {

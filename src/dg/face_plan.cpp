@@ -1,6 +1,7 @@
 #include "dg/face_plan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 #include <unordered_map>
 
@@ -70,6 +71,7 @@ class Planner {
     plan_.first_distant.insert(plan_.first_distant.end(), shape_.dimension + 1,
                                static_cast<int>(plan_.distant.size()));
     plan_.slots = slots_.size();
+    plan_messages();
     return std::move(plan_);
   }
 
@@ -77,6 +79,10 @@ class Planner {
   struct HaloPlace {
     int peer;
     int position;
+  };
+  struct LaneSource {
+    Piece piece;
+    int lane;
   };
 
   std::size_t key(int cell_or_batch, int face) const {
@@ -101,16 +107,16 @@ class Planner {
 
   void plan_face(int batch, int face) {
     FaceTask& planned = task(batch, face);
-    const std::vector<Piece> pieces = find_pieces(batch, face);
+    const std::vector<Piece> pieces =
+        merge_lanes([&](int lane) { return locate(batch, lane, face); });
+    std::copy_if(pieces.begin(), pieces.end(), std::back_inserter(distant_[face / 2]),
+                 [&](const Piece& piece) { return is_distant(batch, face, piece); });
     if (planned.action == Action::collect && lines_up(pieces)) {
       planned.action = Action::reuse;
       planned.flux_slot = static_cast<int>(pieces[0].offset / shape_.slot_doubles());
       return;
     }
-    planned.first_piece = std::ssize(plan_.pieces);
-    planned.pieces = pieces.size();
-    planned.vector_pieces = std::count_if(pieces.begin(), pieces.end(), holds_vectors);
-    plan_.pieces.insert(plan_.pieces.end(), pieces.begin(), pieces.end());
+    planned.pieces = keep(pieces);
 
     int flux_reader = batch;
     int trace_reader = batch;
@@ -125,12 +131,30 @@ class Planner {
     if (trace_reader > batch) planned.trace_slot = slots_.take(trace_reader);
   }
 
-  static bool holds_vectors(const Piece& piece) { return piece.origin < boundary_origin; }
+  void plan_messages() {
+    const grid::CellFace* faces = subdomain_.halo_faces.data();
+    for (const grid::Peer& peer : subdomain_.peers) {
+      for (int first = 0; first + shape_.lanes <= peer.faces; first += shape_.lanes) {
+        plan_.outgoing.push_back(
+            keep(merge_lanes([&](int lane) { return in_state(faces[first + lane], 0); })));
+      }
+      faces += peer.faces;
+    }
+  }
 
-  // What the last few batches left behind is still in cache.
-  bool is_distant(int batch, int neighbour) const {
+  PieceRange keep(const std::vector<Piece>& pieces) {
+    const PieceRange range{std::ssize(plan_.pieces), static_cast<int>(pieces.size())};
+    plan_.pieces.insert(plan_.pieces.end(), pieces.begin(), pieces.end());
+    return range;
+  }
+
+  bool is_distant(int batch, int face, const Piece& piece) const {
+    // The first border batch would ask for a message that has yet to arrive.
+    if (piece.origin >= leftover_origin) return batch > batches_.interior_count();
+    if (piece.origin == boundary_origin) return true;
+    // What the last few batches left behind is still in cache.
     constexpr std::int64_t cached_doubles = 16'000;
-    const int other = batches_.batch_of(neighbour);
+    const int other = batches_.batch_of(link(batch, std::countr_zero(piece.lanes), face).index);
     return other > batch || (batch - other) * shape_.batch_doubles() > cached_doubles;
   }
 
@@ -147,61 +171,64 @@ class Planner {
     return true;
   }
 
-  std::vector<Piece> find_pieces(int batch, int face) {
+  // Lanes that read the same vectors share a piece.
+  std::vector<Piece> merge_lanes(const auto& source_of) const {
     std::vector<Piece> pieces;
     for (int lane = 0; lane < shape_.lanes; ++lane) {
-      const Piece wanted = locate(batch, lane, face);
+      const LaneSource source = source_of(lane);
+      const Piece& wanted = source.piece;
       auto found = std::find_if(pieces.begin(), pieces.end(), [&](const Piece& piece) {
         return piece.origin == wanted.origin && piece.offset == wanted.offset &&
                piece.stride_i == wanted.stride_i && piece.stride_j == wanted.stride_j;
       });
-      if (found == pieces.end()) {
-        found = pieces.insert(found, wanted);
-        if (holds_vectors(wanted) && is_distant(batch, link(batch, lane, face).index)) {
-          distant_[face / 2].push_back(wanted);
-        }
-      }
+      if (found == pieces.end()) found = pieces.insert(found, wanted);
       found->lanes |= 1 << lane;
-      if (holds_vectors(wanted)) {
-        found->from_lane[lane] = batches_.lane_of(link(batch, lane, face).index);
-      }
+      found->from_lane[lane] = source.lane;
     }
-    std::partition(pieces.begin(), pieces.end(), holds_vectors);
     return pieces;
   }
 
-  Piece locate(int batch, int lane, int face) {
+  LaneSource locate(int batch, int lane, int face) {
     const grid::FaceLink& across = link(batch, lane, face);
-    const std::int64_t face_values = shape_.values_per_face();
+    const int lanes = shape_.lanes;
+    // The face at `position` in an array of faces.
+    const auto listed = [&](int origin, int position, int orientation) {
+      return LaneSource{walk(origin, position / lanes * shape_.slot_doubles(), orientation),
+                        position % lanes};
+    };
     if (across.kind == Kind::boundary) {
-      const int index = boundary_index_.at(key(batches_.cell(batch, lane), face));
-      return walk(boundary_origin, index * face_values, 0);
+      return listed(boundary_origin, boundary_index_.at(key(batches_.cell(batch, lane), face)), 0);
     }
     if (across.kind == Kind::halo) {
-      const HaloPlace& place = halo_places_[across.index];
-      return walk(first_peer + place.peer, place.position * face_values, across.orientation);
+      const auto [peer, position] = halo_places_[across.index];
+      if (position / lanes < subdomain_.peers[peer].faces / lanes) {
+        return listed(first_peer + peer, position, across.orientation);
+      }
+      return listed(leftover_origin, peer * lanes + position % lanes, across.orientation);
     }
     const int other = batches_.batch_of(across.index);
+    const bool wants_flux = task(batch, face).action == Action::collect;
+    if (!wants_flux && other >= batch) {
+      return in_state({across.index, across.face}, across.orientation);
+    }
     const FaceTask& theirs = task(other, across.face);
-    if (task(batch, face).action == Action::collect) {
-      return walk(slot_origin, theirs.flux_slot * shape_.slot_doubles(), across.orientation);
-    }
-    if (other < batch) {
-      return walk(slot_origin, theirs.trace_slot * shape_.slot_doubles(), across.orientation);
-    }
-    return walk(state_origin, other * shape_.batch_doubles(), across.orientation, across.face);
+    const int slot = wants_flux ? theirs.flux_slot : theirs.trace_slot;
+    return listed(slot_origin, slot * lanes + batches_.lane_of(across.index), across.orientation);
+  }
+
+  LaneSource in_state(grid::CellFace face, int orientation) const {
+    const std::int64_t start = batches_.batch_of(face.cell) * shape_.batch_doubles();
+    return {walk(state_origin, start, orientation, face.face), batches_.lane_of(face.cell)};
   }
 
   // The offset and strides that visit another face's nodes in this face's order.
   Piece walk(int origin, std::int64_t start, int orientation, int their_face = 0) const {
-    Piece piece{.origin = origin};
-    const int node_doubles = shape_.variables * (holds_vectors(piece) ? shape_.lanes : 1);
     const auto place = [&](int node) {
       const int theirs = grid::node_across(orientation, node, shape_.order);
-      return node_doubles *
+      return shape_.variables * shape_.lanes *
              (origin == state_origin ? cell_node(shape_.order, their_face, theirs) : theirs);
     };
-    piece.offset = start + place(0);
+    Piece piece{.offset = start + place(0), .origin = origin};
     if (shape_.order > 1) {
       piece.stride_i = place(1) - place(0);
       if (shape_.dimension == 3) piece.stride_j = place(shape_.order) - place(0);

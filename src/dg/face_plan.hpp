@@ -17,12 +17,13 @@ namespace selvage::dg {
 
 inline constexpr int max_lanes = 8;
 
-// The arrays that pieces read. Peer p's message is origin `first_peer + p`.
-enum Origin : int { state_origin, slot_origin, boundary_origin, first_peer };
+// The arrays that pieces read. All hold faces a vector's worth at a time, as
+// [node][variable][lane]. Peer p's message is origin `first_peer + p`; its last few faces, which do
+// not fill a vector, are copied to `leftover_origin`.
+enum Origin : int { state_origin, slot_origin, boundary_origin, leftover_origin, first_peer };
 
 // Those lanes of a face's outside values that come from one place. Node (i, j) of the face is at
-// offset + i * stride_i + j * stride_j, in doubles. The state and the slots hold a vector for each
-// variable there; boundaries and messages hold one double.
+// offset + i * stride_i + j * stride_j, in doubles.
 struct Piece {
   std::int64_t offset = 0;
   std::int32_t stride_i = 0;
@@ -32,6 +33,11 @@ struct Piece {
   std::array<std::uint8_t, max_lanes> from_lane{};
 };
 
+struct PieceRange {
+  std::int64_t first = 0;
+  int count = 0;
+};
+
 struct FaceTask {
   enum class Action : std::uint8_t {
     compute,  // the pieces are the neighbours' values; the outward flux goes to `flux_slot`
@@ -39,12 +45,10 @@ struct FaceTask {
     reuse,    // those fluxes already lie in `flux_slot`, lane for lane
   };
 
-  std::int64_t first_piece = 0;
+  PieceRange pieces;
   std::int32_t flux_slot = -1;
   std::int32_t trace_slot = -1;  // where to leave this face's old values, if anyone needs them
   Action action = Action::compute;
-  std::uint8_t vector_pieces = 0;  // these come first
-  std::uint8_t pieces = 0;
 };
 
 // The sizes of what one run of the kernel works on: one of `fields` sets of variables.
@@ -69,7 +73,8 @@ constexpr int cell_node(int order, int face, int node) {
 }
 
 struct FacePlan {
-  std::vector<FaceTask> tasks;  // [batch][face]; the kernel does a batch's upper faces first
+  std::vector<FaceTask> tasks;       // [batch][face]; the kernel does a batch's upper faces first
+  std::vector<PieceRange> outgoing;  // for each whole vector of faces in each message, in turn
   std::vector<Piece> pieces;
   int slots = 0;
 

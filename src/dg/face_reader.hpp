@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/simd.hpp"
-#include "dg/face_plan.hpp"
+#include "dg/sweep.hpp"
 
 namespace selvage::dg {
 
@@ -12,11 +12,11 @@ namespace selvage::dg {
 template <class State, int N, int Dimension>
 class FaceReader {
  public:
-  SELVAGE_INLINE FaceReader(const FaceTask& task, const Piece* pieces, const double* const* origins)
-      : pieces_(pieces + task.first_piece), vector_count_(task.vector_pieces), count_(task.pieces) {
+  SELVAGE_INLINE FaceReader(PieceRange range, const Sweep& sweep)
+      : pieces_(sweep.pieces + range.first), count_(range.count) {
     for (int p = 0; p < count_; ++p) {
       moves_[p] = simd::LaneMove(pieces_[p].from_lane.data(), pieces_[p].lanes);
-      starts_[p] = origins[pieces_[p].origin] + pieces_[p].offset;
+      starts_[p] = sweep.origins[pieces_[p].origin] + pieces_[p].offset;
     }
   }
 
@@ -28,26 +28,32 @@ class FaceReader {
     }
   }
 
+  SELVAGE_INLINE void copy_to(double* face) const {
+    for_each([face](std::size_t at, const State& values) SELVAGE_INLINE_LAMBDA {
+      for (std::size_t v = 0; v < values.size(); ++v) {
+        values[v].store_unaligned(face + (at * values.size() + v) * simd::lanes);
+      }
+    });
+  }
+
  private:
   SELVAGE_INLINE State at(int i, int j) const {
     State values;
     values.fill(simd::Real(0.0));
-    const auto take = [&]<class Value>(int p) SELVAGE_INLINE_LAMBDA {
-      const auto* from = reinterpret_cast<const Value*>(
-          starts_[p] + (i * pieces_[p].stride_i + j * pieces_[p].stride_j));
-      for (std::size_t v = 0; v < values.size(); ++v) values[v] = moves_[p](values[v], from[v]);
-    };
 #pragma GCC unroll 1
-    for (int p = 0; p < vector_count_; ++p) take.template operator()<simd::Real>(p);
-#pragma GCC unroll 1
-    for (int p = vector_count_; p < count_; ++p) take.template operator()<double>(p);
+    for (int p = 0; p < count_; ++p) {
+      const double* from = starts_[p] + (i * pieces_[p].stride_i + j * pieces_[p].stride_j);
+      for (std::size_t v = 0; v < values.size(); ++v) {
+        // A message need not be aligned.
+        values[v] = moves_[p](values[v], simd::Real::load_unaligned(from + v * simd::lanes));
+      }
+    }
     return values;
   }
 
   std::array<simd::LaneMove, simd::lanes> moves_;
   std::array<const double*, simd::lanes> starts_;
   const Piece* pieces_;
-  int vector_count_;
   int count_;
 };
 

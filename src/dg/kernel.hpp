@@ -68,6 +68,14 @@ class BatchKernel {
     sweep_lines<VolumeForm::weak>();
   }
 
+  // Writes a vector's worth of faces to the message for each range.
+  static void pack(const Sweep& sweep, std::span<const PieceRange> ranges, double* message) {
+    for (const PieceRange& range : ranges) {
+      FaceReader<State, N, dimension>(range, sweep).copy_to(message);
+      message += face_nodes * variables * simd::lanes;
+    }
+  }
+
   // For each cell, the order times the sum over directions of its fastest wave over its width.
   Real step_rate() const {
     std::array<Real, dimension> fastest;
@@ -126,10 +134,10 @@ class BatchKernel {
   void settle_face(int side) {
     const FaceTask& task = tasks_[2 * Direction + side];
     if (task.action == FaceTask::Action::reuse) return;
-    const FaceReader<State, N, dimension> across(task, sweep_.pieces, sweep_.origins);
+    const FaceReader<State, N, dimension> across(task.pieces, sweep_);
     State* const flux = slot(task.flux_slot);
     if (task.action == FaceTask::Action::collect) {
-      across.for_each([&](int at, const State& theirs) { flux[at] = theirs; });
+      across.copy_to(reinterpret_cast<double*>(flux));
       return;
     }
 

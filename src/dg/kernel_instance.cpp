@@ -21,7 +21,7 @@ double run(const Sweep& sweep) {
 template <class Physics, int Order>
 Kernel kernel_for(bool curved) {
   const auto describe = []<class Batch>(std::type_identity<Batch>) {
-    return Kernel{run<Batch, true>, run<Batch, false>,
+    return Kernel{run<Batch, true>, run<Batch, false>, Batch::pack,
                   sizeof(typename Batch::Scratch) / sizeof(double) + 1};
   };
   return curved ? describe(std::type_identity<BatchKernel<Physics, Order, true>>())

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "dg/face_plan.hpp"
 #include "dg/problem.hpp"
@@ -73,6 +74,7 @@ struct Kernel {
   // Both return the largest step rate of the batches' states; `update` only if asked to measure.
   double (*update)(const Sweep&) = nullptr;
   double (*step_rate)(const Sweep&) = nullptr;
+  void (*pack)(const Sweep&, std::span<const PieceRange>, double* message) = nullptr;
   std::int64_t scratch_doubles = 0;
 };
 
