@@ -26,7 +26,7 @@ message(STATUS "Selvage kernel: ${simd}")
 
 selvage_library(dg
   aligned_array.cpp analysis.cpp batches.cpp boundary_states.cpp discretisation.cpp face_plan.cpp
-  geometry.cpp kernel_choice.cpp metrics.cpp)
+  geometry.cpp kernel_choice.cpp messages.cpp metrics.cpp source_term.cpp)
 target_link_libraries(selvage_dg
   PUBLIC selvage::grid selvage::numerics selvage::physics
   PRIVATE PkgConfig::xxhash)

@@ -36,13 +36,12 @@ BoundaryStates::BoundaryStates(const grid::Subdomain& subdomain, const Problem& 
   outside_ = AlignedArray(shape.fields * field_doubles_);
 }
 
-void BoundaryStates::update(const std::vector<BatchedArray>& state, double time) {
+void BoundaryStates::update(const Fields& state, double time) {
   for (std::size_t index = 0; index < faces_.size(); ++index) update_face(index, state, time);
   evaluated_ = true;
 }
 
-void BoundaryStates::update_face(std::size_t index, const std::vector<BatchedArray>& state,
-                                 double time) {
+void BoundaryStates::update_face(std::size_t index, const Fields& state, double time) {
   const auto [cell, face] = faces_[index];
   const BoundaryCondition& condition = problem_.boundaries[subdomain_.link(cell, face).index];
   const Field& given = condition.given;
@@ -59,13 +58,7 @@ void BoundaryStates::update_face(std::size_t index, const std::vector<BatchedArr
       given.evaluate(node.position, time, values_);
       equation.to_conserved(values_);
     } else {
-      const int first = cell_node(shape_.order, face, at) * variables;
-      for (int field = 0; field < shape_.fields; ++field) {
-        const double* inside = state[field].start(cell) + first * shape_.lanes;
-        for (int v = 0; v < variables; ++v) {
-          values_[field * variables + v] = inside[v * shape_.lanes];
-        }
-      }
+      state.read(cell, cell_node(shape_.order, face, at), values_);
       if (condition.type == BoundaryType::slip_wall) {
         equation.reflect(values_, node.normal);
       } else if (given.evaluate) {

@@ -3,8 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "dg/batched_array.hpp"
-#include "dg/face_plan.hpp"
+#include "dg/fields.hpp"
 #include "dg/geometry.hpp"
 #include "dg/problem.hpp"
 
@@ -22,7 +21,7 @@ class BoundaryStates {
   const std::vector<grid::CellFace>& faces() const { return faces_; }
   const double* data(int field) const { return &outside_[field * field_doubles_]; }
 
-  void update(const std::vector<BatchedArray>& state, double time);
+  void update(const Fields& state, double time);
 
  private:
   struct Node {
@@ -31,7 +30,7 @@ class BoundaryStates {
     double pressure = 0;  // imposed at an outflow
   };
 
-  void update_face(std::size_t index, const std::vector<BatchedArray>& state, double time);
+  void update_face(std::size_t index, const Fields& state, double time);
 
   const grid::Subdomain& subdomain_;
   const Problem& problem_;

@@ -6,7 +6,9 @@
 
 #include "dg/boundary_states.hpp"
 #include "dg/kernel_choice.hpp"
+#include "dg/messages.hpp"
 #include "dg/metrics.hpp"
+#include "dg/source_term.hpp"
 #include "numerics/runge_kutta.hpp"
 
 namespace selvage::dg {
@@ -37,22 +39,15 @@ struct Discretisation::Parts {
         boundary(subdomain, problem, geometry, batches, shape,
                  [this](grid::CellFace face, int at) { return normal(face, at); }),
         plan(plan_faces(subdomain, batches, shape, boundary.faces())),
-        state(make_fields()),
-        increment(make_fields()),
+        messages(subdomain, shape, plan),
+        state(batches, shape),
+        increment(batches, shape),
         slots(shape.fields * plan.slots * shape.slot_doubles()),
-        leftovers(subdomain.peers.size() * shape.slot_doubles()),
         scratch(kernel.scratch_doubles),
         origins(first_peer + subdomain.peers.size()) {
-    for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
-      for (int at = 0; at < shape.face_nodes(); ++at) {
-        for (int v = 0; v < shape.variables; ++v) {
-          const int entry = cell_node(shape.order, face, at) * shape.variables + v;
-          trace_offsets[face].push_back(entry * shape.lanes);
-        }
-      }
+    if (problem.source.evaluate) {
+      source.emplace(problem.source, geometry, batches, shape, subdomain.cells());
     }
-    if (problem.source.evaluate) prepare_source();
-
     sweep.constants = &constants;
     sweep.metrics = metrics.data();
     sweep.scratch = scratch.data();
@@ -61,7 +56,6 @@ struct Discretisation::Parts {
     sweep.distant = plan.distant.data();
     sweep.first_distant = plan.first_distant.data();
     sweep.origins = origins.data();
-    origins[leftover_origin] = leftovers.data();
   }
 
   Point normal(grid::CellFace face, int at) const {
@@ -71,96 +65,12 @@ struct Discretisation::Parts {
     return axis;
   }
 
-  std::vector<BatchedArray> make_fields() const {
-    std::vector<BatchedArray> fields;
-    fields.reserve(shape.fields);
-    for (int field = 0; field < shape.fields; ++field) {
-      fields.emplace_back(batches, shape.lanes, shape.nodes() * shape.variables);
-    }
-    return fields;
-  }
-
-  // Where entry `entry` of a field lies among a cell's [node][variable] values.
-  int place_in_cell(int field, int entry) const { return entry * shape.fields + field; }
-
-  void store(std::vector<BatchedArray>& fields, int cell, std::span<const double> values) const {
-    for (int field = 0; field < shape.fields; ++field) {
-      // Adding 0 turns -0 into 0, whose sign could otherwise come to depend on the partition.
-      fields[field].set(cell, 0, shape.nodes() * shape.variables,
-                        [&](int entry) { return values[place_in_cell(field, entry)] + 0.0; });
-    }
-  }
-
-  void prepare_source() {
-    source = make_fields();
-    source_values.resize(shape.nodes() * problem.equation.variables());
-    for (int cell = 0; cell < subdomain.cells(); ++cell) {
-      SourceNodes nodes{geometry.positions(cell), geometry.jacobians(cell)};
-      if (problem.source.depends_on_time) {
-        source_nodes.push_back(std::move(nodes));
-      } else {
-        evaluate_source(cell, nodes, 0);
-      }
-    }
-  }
-
-  struct SourceNodes {
-    std::vector<Point> positions;
-    std::vector<double> jacobians;
-  };
-
-  void evaluate_source(int cell, const SourceNodes& nodes, double time) {
-    const int variables = problem.equation.variables();
-    for (int node = 0; node < std::ssize(nodes.positions); ++node) {
-      const std::span<double> values(&source_values[node * variables], variables);
-      problem.source.evaluate(nodes.positions[node], time, values);
-      for (double& value : values) value *= nodes.jacobians[node];
-    }
-    store(source, cell, source_values);
-  }
-
   void select_field(int field) {
     origins[state_origin] = sweep.state = state[field].data();
     origins[slot_origin] = sweep.slots = &slots[field * plan.slots * shape.slot_doubles()];
     origins[boundary_origin] = boundary.data(field);
     sweep.increment = increment[field].data();
-    sweep.source = source.empty() ? nullptr : source[field].data();
-  }
-
-  // A message holds each field in turn. A field's faces go a vector's worth at a time, and the few
-  // left over follow one by one.
-  void pack(int field, std::span<double* const> outgoing) {
-    select_field(field);
-    const std::ptrdiff_t face_values = shape.face_nodes() * shape.variables;
-    const PieceRange* ranges = plan.outgoing.data();
-    const grid::CellFace* faces = subdomain.halo_faces.data();
-    for (std::size_t peer = 0; peer < outgoing.size(); ++peer) {
-      const int count = subdomain.peers[peer].faces;
-      const std::size_t vectors = count / shape.lanes;
-      double* message = outgoing[peer] + field * face_values * count;
-      kernel.pack(sweep, {ranges, vectors}, message);
-      message += vectors * shape.slot_doubles();
-      for (const grid::CellFace& face : std::span(faces, count).subspan(vectors * shape.lanes)) {
-        const double* start = state[field].start(face.cell);
-        for (const int offset : trace_offsets[face.face]) *message++ = start[offset];
-      }
-      ranges += vectors;
-      faces += count;
-    }
-  }
-
-  void receive(int field, std::span<const double* const> incoming) {
-    const std::ptrdiff_t face_values = shape.face_nodes() * shape.variables;
-    for (std::size_t peer = 0; peer < incoming.size(); ++peer) {
-      const int count = subdomain.peers[peer].faces;
-      const double* message = incoming[peer] + field * face_values * count;
-      origins[first_peer + peer] = message;
-      message += count / shape.lanes * shape.slot_doubles();
-      for (int lane = 0; lane < count % shape.lanes; ++lane) {
-        double* padded = &leftovers[peer * shape.slot_doubles() + lane];
-        for (int i = 0; i < face_values; ++i) padded[i * shape.lanes] = *message++;
-      }
-    }
+    sweep.source = source ? source->data(field) : nullptr;
   }
 
   // Runs the kernel over the batches for each field, and returns the largest rate.
@@ -171,7 +81,7 @@ struct Discretisation::Parts {
     double largest = 0;
     for (int field = 0; field < shape.fields; ++field) {
       select_field(field);
-      receive(field, incoming);
+      messages.receive(field, incoming, origins);
       largest = std::max(largest, pass(sweep));
     }
     return largest;
@@ -187,17 +97,14 @@ struct Discretisation::Parts {
   const Kernel kernel;
   BoundaryStates boundary;
   const FacePlan plan;
+  Messages messages;
 
-  std::vector<BatchedArray> state;
-  std::vector<BatchedArray> increment;
-  std::vector<BatchedArray> source;
-  std::vector<SourceNodes> source_nodes;  // kept only for a source that changes
-  std::vector<double> source_values;      // of one cell
+  Fields state;
+  Fields increment;
+  std::optional<SourceTerm> source;
   AlignedArray slots;
-  AlignedArray leftovers;  // of the field in hand
   AlignedArray scratch;
   std::vector<const double*> origins;
-  std::array<std::vector<int>, 6> trace_offsets;  // of each face's values, from a cell's start
 
   Sweep sweep;
   double interior_rate = 0;
@@ -220,24 +127,14 @@ int Discretisation::values_per_cell() const {
 }
 
 void Discretisation::read_cell(int cell, std::span<double> values) const {
-  const Shape& shape = parts_->shape;
-  const int entries = shape.nodes() * shape.variables;
-  for (int field = 0; field < shape.fields; ++field) {
-    const double* start = parts_->state[field].start(cell);
-    for (int entry = 0; entry < entries; ++entry) {
-      values[parts_->place_in_cell(field, entry)] = start[entry * shape.lanes];
-    }
-  }
+  parts_->state.read(cell, 0, values.first(values_per_cell()));
 }
 
 void Discretisation::write_cell(int cell, std::span<const double> values) {
-  Parts& parts = *parts_;
-  parts.store(parts.state, cell, values);
+  parts_->state.write(cell, values);
   // The first stage multiplies the old increment by 0, which would not clear a NaN.
-  for (BatchedArray& field : parts.increment) {
-    field.set(cell, 0, parts.shape.nodes() * parts.shape.variables, [](int) { return 0.0; });
-  }
-  parts.rate.reset();
+  parts_->increment.clear(cell);
+  parts_->rate.reset();
 }
 
 void Discretisation::set_state(const Field& primitive, double time) {
@@ -256,7 +153,11 @@ void Discretisation::set_state(const Field& primitive, double time) {
 }
 
 void Discretisation::pack_traces(std::span<double* const> outgoing) const {
-  for (int field = 0; field < parts_->shape.fields; ++field) parts_->pack(field, outgoing);
+  Parts& parts = *parts_;
+  for (int field = 0; field < parts.shape.fields; ++field) {
+    parts.select_field(field);
+    parts.messages.pack(field, parts.state[field], parts.kernel, parts.sweep, outgoing);
+  }
 }
 
 void Discretisation::update_interior(int stage, double time, double dt) {
@@ -264,9 +165,7 @@ void Discretisation::update_interior(int stage, double time, double dt) {
   const numerics::RungeKuttaStage& coefficients = numerics::runge_kutta[stage];
   const double stage_time = time + coefficients.c * dt;
   parts.boundary.update(parts.state, stage_time);
-  for (int cell = 0; cell < std::ssize(parts.source_nodes); ++cell) {
-    parts.evaluate_source(cell, parts.source_nodes[cell], stage_time);
-  }
+  if (parts.source) parts.source->update(stage_time);
   parts.sweep.keep = coefficients.a;
   parts.sweep.advance = coefficients.b * dt;
   parts.sweep.measure_rate = stage + 1 == std::ssize(numerics::runge_kutta);

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "dg/batched_array.hpp"
+#include "dg/sweep.hpp"
+
+namespace selvage::dg {
+
+// The layout of halo messages. A message holds each field in turn. A field's faces go a vector's
+// worth at a time, as the kernel reads them, and the few left over follow one by one. So a message
+// has no padding, and all ranks must run the same build.
+class Messages {
+ public:
+  Messages(const grid::Subdomain& subdomain, const Shape& shape, const FacePlan& plan);
+
+  // `sweep` must have the field's state as its origin.
+  void pack(int field, const BatchedArray& state, const Kernel& kernel, const Sweep& sweep,
+            std::span<double* const> outgoing) const;
+
+  // Points the origins at the field's part of each message.
+  void receive(int field, std::span<const double* const> incoming,
+               std::span<const double*> origins);
+
+ private:
+  const grid::Subdomain& subdomain_;
+  const FacePlan& plan_;
+  Shape shape_;
+  std::ptrdiff_t face_values_;
+  std::array<std::vector<int>, 6> face_offsets_;  // of each face's values, from a cell's start
+  AlignedArray leftovers_;
+};
+
+}  // namespace selvage::dg
