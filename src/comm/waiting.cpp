@@ -20,8 +20,13 @@ constexpr auto longest_yielding_before_sleep = 1ms;
 constexpr std::chrono::nanoseconds longest_sleep = 5ms;
 constexpr auto costly_yield = 1ms;
 constexpr auto nap = 10us;
-constexpr int naps_per_costly_yield = 100;
+constexpr int naps_in_a_row = 100;
+constexpr int cheap_yields_that_pay_for_one = 16;
 constexpr unsigned polls_per_clock_reading = 32;
+
+// Waits in a row that ended as soon as the spin gave up. The scheduler has then put the awaited
+// rank on this core, so spins are cut short, but for an occasional one to see if it has moved.
+thread_local unsigned futile_spins = 0;
 
 // Collective. True if all ranks of the node, or those confined to this rank's cores, are too many.
 bool cores_are_short(MPI_Comm node) {
@@ -48,6 +53,7 @@ bool cores_are_short(MPI_Comm node) {
 // computes, it forfeits a whole time slice, whereas a sleeper gets the core back on waking.
 void give_way() {
   thread_local int naps_left = 0;
+  thread_local int cheap_yields = cheap_yields_that_pay_for_one;  // since the last costly one
   if (naps_left > 0) {
     --naps_left;
     std::this_thread::sleep_for(nap);
@@ -55,7 +61,12 @@ void give_way() {
   }
   const auto before = std::chrono::steady_clock::now();
   std::this_thread::yield();
-  if (std::chrono::steady_clock::now() - before > costly_yield) naps_left = naps_per_costly_yield;
+  if (std::chrono::steady_clock::now() - before < costly_yield) {
+    cheap_yields = std::min(cheap_yields + 1, cheap_yields_that_pay_for_one);
+    return;
+  }
+  if (cheap_yields < cheap_yields_that_pay_for_one) naps_left = naps_in_a_row;
+  cheap_yields = 0;
 }
 
 int pace_key() {
@@ -88,12 +99,23 @@ std::chrono::nanoseconds Backoff::waited() {
   return now - since_;
 }
 
+void Backoff::spin() {
+  if (++polls_ % polls_per_clock_reading != 0) return;
+  const bool futile = futile_spins >= 3 && futile_spins % 64 != 0;
+  if (futile || waited() > longest_spin) pace_ = Pace::yield;
+}
+
+void Backoff::learn() const {
+  futile_spins = times_given_way_ == 1 || times_given_way_ == 2 ? futile_spins + 1 : 0;
+}
+
 void Backoff::pause() {
   if (pace_ == Pace::spin) {
-    if (++polls_ % polls_per_clock_reading == 0 && waited() > longest_spin) pace_ = Pace::yield;
+    spin();
   } else if (pace_ == Pace::sleep && waited() > longest_yielding_before_sleep) {
     std::this_thread::sleep_for(std::min(waited() / 16, longest_sleep));
   } else {
+    ++times_given_way_;
     give_way();
   }
 }

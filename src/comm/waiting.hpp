@@ -21,15 +21,23 @@ Pace pace_for(MPI_Comm comm);
 class Backoff {
  public:
   explicit Backoff(Pace pace) : pace_(pace) {}
+  Backoff(const Backoff&) = delete;
+  Backoff& operator=(const Backoff&) = delete;
+  ~Backoff() {
+    if (polls_ > 0) learn();
+  }
 
   void pause();
   bool is_spinning() const { return pace_ == Pace::spin; }
 
  private:
+  void spin();
+  void learn() const;
   std::chrono::nanoseconds waited();
 
   Pace pace_;
-  unsigned polls_ = 0;
+  unsigned polls_ = 0;  // while spinning
+  unsigned times_given_way_ = 0;
   std::chrono::steady_clock::time_point since_;
 };
 
