@@ -1,12 +1,10 @@
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <thread>
 #include <utility>
 
-#include "base/stopwatch.hpp"
 #include "comm/communicator.hpp"
 #include "comm/requests.hpp"
 #include "halo/buffers.hpp"
@@ -31,8 +29,9 @@ class Worker {
   }
 
   void start() { set(State::busy); }
-  void wait() const {
-    for (comm::Backoff backoff(comm::Pace::yield); state_ == State::busy;) backoff.pause();
+  void wait() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return state_ != State::busy; });
   }
 
  private:
@@ -43,30 +42,24 @@ class Worker {
       const std::lock_guard lock(mutex_);
       state_ = state;
     }
-    changed_.notify_one();
+    changed_.notify_all();
   }
 
   void serve() {
     while (next_order() == State::busy) {
       job_();
-      state_ = State::idle;
+      set(State::idle);
     }
   }
 
-  // Waking a thread costs more than a small exchange, so it sleeps only in longer gaps.
   State next_order() {
-    constexpr double seconds_awake = 100e-6;
-    comm::Backoff backoff(comm::Pace::yield);
-    for (const Stopwatch idle; state_ == State::idle && idle.seconds() < seconds_awake;) {
-      backoff.pause();
-    }
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return state_ != State::idle; });
     return state_;
   }
 
   std::function<void()> job_;
-  std::atomic<State> state_ = State::idle;
+  State state_ = State::idle;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::thread thread_;
