@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
+set(parent_has_cxx ${CMAKE_CXX_COMPILER_LOADED})
 project(Selvage VERSION 0.1.0 LANGUAGES C CXX Fortran
         DESCRIPTION "A high-order solver mini-app for studying and trusting MPI halo exchanges")
 
 option(SELVAGE_SOLVER "Build the solver; without it, only the halo library and the recorder" ON)
+option(SELVAGE_INSTALL "Add the installation rules" ${PROJECT_IS_TOP_LEVEL})
 option(SELVAGE_WERROR "Treat compiler warnings as errors" OFF)
 option(SELVAGE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 if(PROJECT_IS_TOP_LEVEL)
@@ -13,23 +15,17 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(SelvageTargets)
 include(SelvageDependencies)
 
-set(folders base comm halo diagnose watch cli)
+# Each folder depends only on those before it.
+set(folders src/base src/comm src/halo src/diagnose src/watch src/cli fortran/halo)
 if(SELVAGE_SOLVER)
-  list(APPEND folders numerics physics grid dg io config output solver report capi)
+  list(APPEND folders src/numerics src/physics src/grid src/dg src/io src/config src/output
+                      src/solver src/report src/capi fortran)
 endif()
-list(APPEND folders app)
-foreach(folder IN LISTS folders)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt")
-    add_subdirectory(src/${folder})
-  endif()
+foreach(folder IN LISTS folders ITEMS src/app)
+  add_subdirectory(${folder})
 endforeach()
-if(EXISTS "${PROJECT_SOURCE_DIR}/fortran/halo/CMakeLists.txt")
-  add_subdirectory(fortran/halo)
-endif()
-if(SELVAGE_SOLVER AND EXISTS "${PROJECT_SOURCE_DIR}/fortran/CMakeLists.txt")
-  add_subdirectory(fortran)
-endif()
 
+include(SelvageConsumers)
 include(SelvageInstall)
 
 if(SELVAGE_TESTS)

@@ -1,15 +1,70 @@
-# Sets `result` to the programs and libraries that `directory` and the folders below it define.
-function(selvage_targets_below result directory)
-  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
-  get_property(folders DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
-  foreach(folder IN LISTS folders)
-    selvage_targets_below(below "${folder}")
-    list(APPEND targets ${below})
-  endforeach()
-  set(${result} ${targets} PARENT_SCOPE)
-endfunction()
+# What `cmake --install` and `cpack` deliver. No installed file names the prefix, so it can move.
+
+include(CMakePackageConfigHelpers)
+
+set(programs selvage)
+set(libraries base comm halo halo_fortran halo_examples)
+set(header_folders base comm halo)
+set(module_sources halo/selvage_halo_c halo/selvage_halo_routines halo/selvage_halo
+                   halo/selvage_halo_examples)
+if(SELVAGE_SOLVER)
+  list(APPEND programs selvage-fortran)
+  list(APPEND libraries cli numerics physics grid dg io config output solver report capi fortran)
+  list(APPEND header_folders cli numerics physics grid dg io config output solver report capi)
+  list(APPEND module_sources selvage_bindings selvage)
+endif()
+list(TRANSFORM libraries PREPEND selvage_ OUTPUT_VARIABLE library_targets)
 
 # All that is installed, and none of the tests.
-selvage_targets_below(product "${PROJECT_SOURCE_DIR}")
 add_custom_target(selvage_product)
-add_dependencies(selvage_product ${product})
+add_dependencies(selvage_product ${programs} ${library_targets} selvage_watch)
+
+if(NOT SELVAGE_INSTALL)
+  return()
+endif()
+
+set(module_dir "${CMAKE_INSTALL_INCLUDEDIR}/selvage/fortran")
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/selvage")
+set(data_dir "${CMAKE_INSTALL_DATADIR}/selvage")
+
+file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_property(TARGET ${programs} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+set_target_properties(${programs} selvage_watch PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ${programs} selvage_watch)
+
+foreach(target IN LISTS library_targets)
+  if(target MATCHES fortran)
+    target_include_directories(${target} INTERFACE "$<INSTALL_INTERFACE:${module_dir}>")
+  endif()
+endforeach()
+install(TARGETS ${library_targets} EXPORT selvage)
+list(TRANSFORM header_folders PREPEND src/)
+install(DIRECTORY ${header_folders} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/selvage"
+        FILES_MATCHING REGEX "\\.h(pp)?$")
+install(FILES src/watch/hooks.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/selvage/watch")
+# A .mod file serves only the compiler that wrote it, so its source goes beside it.
+foreach(source IN LISTS module_sources)
+  cmake_path(GET source FILENAME module)
+  install(FILES fortran/${source}.f90 "${CMAKE_Fortran_MODULE_DIRECTORY}/${module}.mod"
+          DESTINATION "${module_dir}")
+endforeach()
+
+set(manual_dir "${CMAKE_INSTALL_DATADIR}/doc/selvage")
+install(FILES README.md DESTINATION "${manual_dir}" OPTIONAL)
+install(DIRECTORY docs DESTINATION "${manual_dir}")
+if(SELVAGE_SOLVER)
+  install(DIRECTORY inputs mesh run/slurm DESTINATION "${data_dir}" USE_SOURCE_PERMISSIONS
+          PATTERN "*.out" EXCLUDE)
+endif()
+
+install(EXPORT selvage NAMESPACE selvage:: FILE selvage-targets.cmake DESTINATION "${package_dir}")
+configure_file(cmake/selvage-config.cmake.in package/selvage-config.cmake @ONLY)
+write_basic_package_version_file(package/selvage-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/FindMETIS.cmake "${PROJECT_BINARY_DIR}/package/selvage-config.cmake"
+              "${PROJECT_BINARY_DIR}/package/selvage-config-version.cmake"
+        DESTINATION "${package_dir}")
+
+include(SelvagePkgConfig)
+if(PROJECT_IS_TOP_LEVEL)
+  include(SelvageDebian)
+endif()

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2119
+# shellcheck shell=bash disable=SC2034
 # What the long checks, outside CTest, share. Each runs in a folder of its own, $work, which is kept.
 
 # shellcheck source=run/lib/setup.sh
@@ -12,12 +12,13 @@ main_case=("$root/inputs/vortex.toml" --set time.steps=100 --quiet)
 # The ranks far outnumber the cores, which Open MPI cannot know when they claim to be on hosts.
 export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none
 
-trap 'echo "FAILED: $BASH_COMMAND; see $work" >&2' ERR
+trap '((BASH_SUBSHELL > 0)) || echo "FAILED: $BASH_COMMAND; see $work" >&2' ERR
 set -E
 
 # begin_check [PACKAGE-GROUP...]
 begin_check() {
   install_packages checks "$@"
+  # shellcheck disable=SC2119
   set_up >/dev/null
   rm -rf "$work"
   mkdir -p "$work"

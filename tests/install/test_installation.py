@@ -1,0 +1,106 @@
+"""An installation works after it has been moved, and users' projects build against it."""
+
+import json
+import os
+import shlex
+
+import pytest
+
+from launch import BUILD, SOURCE, run, selvage
+
+CMAKE = os.environ["SELVAGE_TEST_CMAKE"]
+PROJECT = SOURCE / "tests" / "install" / "project"
+EXTENSIONS = {"CXX": "cpp", "C": "c", "Fortran": "f90"}
+CASE = "share/selvage/inputs/advection.toml"
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installation")
+    run(CMAKE, "--install", BUILD, "--prefix", folder / "first", cwd=folder).ok()
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def checksum(prefix):
+    return selvage("run", prefix / CASE, cwd=prefix.parent).ok().summary["checksum"]
+
+
+def compiler(language):
+    return os.environ[f"SELVAGE_TEST_{language}"]
+
+
+def pkg_config(prefix, *arguments):
+    folders = [str(folder) for folder in prefix.glob("lib*/**/pkgconfig")]
+    path = os.pathsep.join([*folders, os.environ.get("PKG_CONFIG_PATH", "")])
+    return shlex.split(
+        run("pkg-config", *arguments, cwd=prefix, env={"PKG_CONFIG_PATH": path}).ok().stdout)
+
+
+def expect_ring_works(folder):
+    assert run(folder / "ring", cwd=folder, ranks=3).ok().stdout == "ghost 10\n"
+
+
+def expect_solve_works(folder, prefix, checksum):
+    run(folder / "solve", prefix / CASE, "--summary", "solve.json", cwd=folder, ranks=2).ok()
+    assert json.loads((folder / "solve.json").read_text())["checksum"] == checksum
+
+
+def test_programs_solve_the_installed_gmsh_case(prefix, tmp_path):
+    case = prefix / "share/selvage/inputs/vortex.toml"
+    options = {"cwd": tmp_path, "ranks": 2, "settings": {"time.steps": 5}}
+    cxx = selvage("run", case, program=prefix / "bin/selvage", **options).ok()
+    fortran = selvage(case, program=prefix / "bin/selvage-fortran", **options).ok()
+    assert cxx.summary["checksum"] == fortran.summary["checksum"]
+
+
+def test_watch_preloads_the_installed_recorder(prefix, tmp_path):
+    maps = run(prefix / "bin/selvage", "watch", "--", "cat", "/proc/self/maps", cwd=tmp_path).ok()
+    recorders = [line for line in maps.stdout.splitlines() if "libselvage" in line]
+    assert recorders and all(str(prefix) in line for line in recorders)
+
+
+def test_no_file_for_building_names_the_checkout(prefix):
+    files = [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]
+    assert files
+    for file in files:
+        assert f"{SOURCE}/" not in file.read_text() and f"{BUILD}/" not in file.read_text(), file
+
+
+@pytest.mark.parametrize("language", EXTENSIONS)
+def test_cmake_package(language, prefix, checksum, tmp_path):
+    run(CMAKE, PROJECT, f"-DLANGUAGE={language}", f"-DCMAKE_PREFIX_PATH={prefix}",
+        cwd=tmp_path).ok()
+    run(CMAKE, "--build", ".", "--parallel", 2, cwd=tmp_path).ok()
+    expect_ring_works(tmp_path)
+    expect_solve_works(tmp_path, prefix, checksum)
+
+
+def test_halo_component_needs_no_metis_or_hdf5(prefix, tmp_path):
+    run(CMAKE, PROJECT, "-DLANGUAGE=C", "-DCOMPONENTS=halo", f"-DCMAKE_PREFIX_PATH={prefix}",
+        "-DCMAKE_DISABLE_FIND_PACKAGE_METIS=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_HDF5=ON",
+        cwd=tmp_path).ok()
+    run(CMAKE, "--build", ".", cwd=tmp_path).ok()
+    expect_ring_works(tmp_path)
+
+
+@pytest.mark.parametrize("language", EXTENSIONS)
+def test_pkg_config(language, prefix, checksum, tmp_path):
+    standard = ["-std=c++20"] if language == "CXX" else []
+    for program, package in ("ring", "selvage-halo"), ("solve", "selvage"):
+        run(compiler(language), *standard, PROJECT / f"{program}.{EXTENSIONS[language]}",
+            "-o", program, *pkg_config(prefix, "--cflags", "--libs", package), cwd=tmp_path).ok()
+    expect_ring_works(tmp_path)
+    expect_solve_works(tmp_path, prefix, checksum)
+
+
+def test_fortran_modules_build_from_their_installed_source(prefix, checksum, tmp_path):
+    names = ["halo_c", "halo_routines", "halo", "bindings"]
+    folder = prefix / "include/selvage/fortran"
+    sources = [*(folder / f"selvage_{name}.f90" for name in names), folder / "selvage.f90"]
+    run(compiler("Fortran"), "-c", *sources, cwd=tmp_path).ok()
+    for program in "ring", "solve":
+        run(compiler("Fortran"), PROJECT / f"{program}.f90", *tmp_path.glob("*.o"), "-o", program,
+            *pkg_config(prefix, "--libs", "selvage"), cwd=tmp_path).ok()
+    expect_ring_works(tmp_path)
+    expect_solve_works(tmp_path, prefix, checksum)
