@@ -16,6 +16,7 @@ constexpr std::int64_t most_samples = 100;
 // not.
 constexpr int checks_to_be_certain = 3;
 constexpr std::int64_t growth_limit_bytes = 1 << 20;
+constexpr double unstable_growth = 100;
 constexpr double drift_limit = 1e-9;  // for each 200,000 steps, since rounding adds up
 
 // The early checks name a leak before overwritten halos can wreck the solution.
@@ -72,7 +73,8 @@ Soak::Soak(const Simulation& simulation, const MemoryGauge& memory)
 
 double Soak::drift() {
   if (!result_.totals_skipped.empty()) return 0;
-  const std::vector<double> now = totals(simulation_).conserved;
+  const Totals present = totals(simulation_);
+  const std::vector<double>& now = present.conserved;
   const std::vector<double> size =
       sizes(simulation_.solution().problem().equation, initial_.magnitudes);
   double worst = 0;
@@ -81,6 +83,7 @@ double Soak::drift() {
     if (change == 0 || change <= worst * size[i]) continue;
     worst = change / size[i];
     worst_variable_ = i;
+    unstable_ = present.magnitudes[i] > unstable_growth * size[i];
   }
   return worst;
 }
@@ -115,9 +118,10 @@ bool Soak::check(bool last) {
   }
   if (drifted) {
     fail("totals",
-         fmt::format("the total of {} drifted by {:.2e} of the state's size; the limit is {:.0e}",
+         fmt::format("the total of {} drifted by {:.2e} of the state's size; the limit is {:.0e}{}",
                      simulation_.solution().problem().equation.conserved_names()[worst_variable_],
-                     sample.drift, limit));
+                     sample.drift, limit,
+                     unstable_ ? ". The solution is blowing up: try a smaller step size" : ""));
   }
   keep(sample, stop);
   return result_.passed();

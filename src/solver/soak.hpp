@@ -65,6 +65,7 @@ class Soak {
   const MemoryGauge& memory_;
   Totals initial_;
   std::size_t worst_variable_ = 0;
+  bool unstable_ = false;  // that variable has grown so much that rounding explains its drift
   SoakSample previous_;
   int checks_with_more_requests_ = 0;
   int checks_with_more_memory_ = 0;

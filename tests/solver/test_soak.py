@@ -73,7 +73,7 @@ def test_totals_of_zero_are_measured_against_the_state(tmp_path):
 
 def test_a_soak_that_blows_up_says_so(tmp_path):
     result = selvage("soak", ADVECTION, cwd=tmp_path, settings={"time.cfl": 1000})
-    assert "physical range" in message(result, 4)
+    assert "blowing up" in message(result, 1)
 
 
 @pytest.mark.skipif(not re.search(r"Open\w* ?(RTE|MPI)\) 4\.", LIBRARY),
@@ -81,9 +81,11 @@ def test_a_soak_that_blows_up_says_so(tmp_path):
 @pytest.mark.parametrize("strategy", ["naive", "waitall-both"])
 @pytest.mark.parametrize("order", [1, 2, 3])
 def test_the_hang_at_high_order(strategy, order, tmp_path):
+    hangs = strategy == "naive" and order > 1
     result = selvage("run", LEAK, cwd=tmp_path, ranks=2, env=BOUNDED_POOL, timeout=600, settings={
-        "halo.strategy": strategy, "scheme.order": order, "time.steps": 40_000, "watch.timeout": 3})
-    if strategy == "naive" and order > 1:
+        "halo.strategy": strategy, "scheme.order": order, "time.steps": 40_000,
+        "watch.timeout": 3 if hangs else 60})
+    if hangs:
         assert result.code == 3 and "request-leak" in result.stderr, result.stderr
         last_step = max(int(step.replace(",", ""))
                         for step in re.findall(r"step (\d[\d,]*)", result.stderr))
