@@ -9,6 +9,7 @@ namespace {
 void add(Definition& keys, const std::string& section, const Formulas& formulas) {
   for (const auto& [name, components] : formulas) {
     std::vector<std::string> texts;
+    texts.reserve(components.size());
     for (const Formula& formula : components) texts.push_back(formula.text());
     keys[fmt::format("{}.{}", section, name)] = fmt::format("{}", fmt::join(texts, "; "));
   }
