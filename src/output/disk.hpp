@@ -7,7 +7,7 @@
 // File operations for results that must survive a crash. They throw bad input, naming the file.
 namespace selvage::output {
 
-// Call before MPI starts. Keeps Open MPI's file layer from taking locks, unless the user has chosen.
+// Call before MPI starts. Keeps Open MPI from locking files, unless the user has chosen otherwise.
 void avoid_file_locks();
 
 // Creates the folder if need be, and checks that a file can be made in it.
