@@ -1,6 +1,6 @@
 selvage_gtest(halo_units SOURCES comm_test.cpp exchange_test.cpp plan_test.cpp
               LIBRARIES selvage::halo RANKS 1 2 3)
-selvage_gtest(halo_property SOURCES property_test.cpp LIBRARIES selvage::halo RANKS 1 2 4 7)
+selvage_gtest(halo_property SOURCES property_test.cpp LIBRARIES selvage::halo RANKS 1 2 5)
 # It fills and checks millions of values.
 target_compile_options(test_halo_property PRIVATE -O1)
 

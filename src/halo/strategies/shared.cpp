@@ -42,6 +42,15 @@ struct Half {
 // by itself that the buffer is free, so nothing is acknowledged, and the lines are in its cache.
 constexpr int turns = 4;
 
+// Asks for the first lines all at once. The processor fetches the rest ahead of the reader.
+// Unless it is inlined, GCC takes this for a function with no effect and drops the call.
+[[gnu::always_inline]] inline void prefetch_head(const double* message, int count) {
+  constexpr int head = 128;
+  for (int i = 0; i < std::min(count, head); i += cache_line / sizeof(double)) {
+    __builtin_prefetch(message + i);
+  }
+}
+
 // Collective. SELVAGE_RANKS_PER_NODE splits real nodes further, to try both paths on one machine.
 comm::Communicator split_into_nodes(MPI_Comm comm) {
   const char* setting = std::getenv("SELVAGE_RANKS_PER_NODE");
@@ -101,11 +110,13 @@ class Shared final : public Strategy {
 
   std::span<const double* const> finish() override {
     requests_.wait();
+    const std::vector<const double*>& incoming = incoming_[(started_ - 1) % turns];
     for (const Link& link : links_) {
-      if (!has_arrived(link)) await(link);
+      if (!arrives_at_once(link)) await(link);
+      prefetch_head(incoming[link.peer], pattern_.peers[link.peer].receive_count);
     }
     watch::progress();
-    return incoming_[(started_ - 1) % turns];
+    return incoming;
   }
 
   std::int64_t open_requests() const override { return requests_.open(); }
@@ -113,6 +124,7 @@ class Shared final : public Strategy {
  private:
   // A peer on this node.
   struct Link {
+    std::size_t peer;
     int world_rank;
     Counter* sent;
     const Counter* received;
@@ -158,7 +170,7 @@ class Shared final : public Strategy {
         const Half own(window_.memory() + mine[i], peer);
         const Half other(window_.memory_of(ranks_in_node_[i]) + theirs[i], peer);
         links_.push_back(
-            {comm::world_rank(pattern_.comm, peer.rank), own.published, other.published});
+            {i, comm::world_rank(pattern_.comm, peer.rank), own.published, other.published});
         for (const int turn : {0, 1}) {
           lend(turn, own.buffers[turn], other.buffers[turn]);
           lend(turn + 2, other.buffers[turn], own.buffers[turn]);
@@ -177,6 +189,15 @@ class Shared final : public Strategy {
 
   bool has_arrived(const Link& link) const {
     return link.received->load(std::memory_order_acquire) >= started_;
+  }
+
+  // Most waits are shorter than it takes to report and pace one.
+  bool arrives_at_once(const Link& link) const {
+    constexpr int polls = 1000;
+    for (int poll = 0; poll < polls; ++poll) {
+      if (has_arrived(link)) return true;
+    }
+    return false;
   }
 
   void await(const Link& link) const {

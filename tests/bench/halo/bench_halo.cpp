@@ -6,7 +6,9 @@
 //   sorted      the same places, in ascending order
 //   appended    sent entries are scattered, and the ghosts follow the owned entries in order
 
+#ifdef WITH_PETSC
 #include <petscsf.h>
+#endif
 
 #include <algorithm>
 #include <functional>
@@ -27,7 +29,7 @@ constexpr int entries_per_ghost = 8;
 // Many short batches, so that most of them fall between interruptions.
 constexpr int rounds = 101;
 constexpr double seconds_per_batch = 100e-6;
-// A PetscSF back end this many times slower than the first is timed in three rounds only.
+// A PetscSF back end this many times slower than the plain loop is timed in two rounds only.
 constexpr double hopeless = 10;
 
 constexpr int first_peer = 3;  // after auto, waitall-both and the plain loop
@@ -75,7 +77,8 @@ Method plain_loop(const Layout& layout) {
             MPI_Irecv(in.data(), count, MPI_DOUBLE, layout.from, 1, MPI_COMM_WORLD, &requests[0]);
             for (int i = 0; i < count; ++i) out[i] = u[layout.send[i]];
             MPI_Isend(out.data(), count, MPI_DOUBLE, layout.to, 1, MPI_COMM_WORLD, &requests[1]);
-            MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+            MPI_Status* volatile no_statuses = MPI_STATUSES_IGNORE;  // as in comm::wait_all
+            MPI_Waitall(2, requests, no_statuses);
             for (int i = 0; i < count; ++i) u[layout.receive[i]] = in[i];
           }};
 }
@@ -92,6 +95,7 @@ Method library(const Layout& layout, const std::string& strategy, Array& array) 
   return {strategy == "auto" ? "auto: " + plan->chosen() : strategy, exchange};
 }
 
+#ifdef WITH_PETSC
 Method petsc(const Layout& layout, const std::string& type) {
   std::vector<PetscInt> leaves(layout.receive.begin(), layout.receive.end());
   std::vector<PetscSFNode> roots;
@@ -111,6 +115,7 @@ Method petsc(const Layout& layout, const std::string& type) {
             PetscSFBcastEnd(owner.get(), MPI_DOUBLE, u.data(), u.data(), MPI_REPLACE);
           }};
 }
+#endif
 
 void verify(Method& method, const Layout& layout, Array& u) {
   const int me = comm::rank(MPI_COMM_WORLD);
@@ -157,29 +162,33 @@ void print(const std::vector<Method>& methods, int bytes) {
                1e6 * quantile(method.seconds, 0.5), 1e6 * quantile(method.seconds, 0.25),
                1e6 * quantile(method.seconds, 0.75));
   }
+  fmt::print("  waitall-both takes {:.2f} of the plain loop's time\n",
+             median_ratio(methods[1], methods[2]));
+#ifdef WITH_PETSC
   const Method& best_peer = *std::min_element(
       methods.begin() + first_peer, methods.end(), [](const Method& a, const Method& b) {
         return quantile(a.seconds, 0.5) < quantile(b.seconds, 0.5);
       });
-  fmt::print("  auto is {:.2f} times as fast as {}; waitall-both takes {:.2f} of the plain loop\n",
-             median_ratio(best_peer, methods[0]), best_peer.name,
-             median_ratio(methods[1], methods[2]));
+  fmt::print("  auto is {:.2f} times as fast as {}\n", median_ratio(best_peer, methods[0]),
+             best_peer.name);
+#endif
 }
 
 void compare(const std::string& kind, int bytes) {
   const Layout layout = make_layout(kind, bytes / 8);
   Array u(layout.entries);
-  std::vector<Method> methods{library(layout, "auto", u),
-                              library(layout, "waitall-both", u),
-                              plain_loop(layout),
-                              petsc(layout, PETSCSFBASIC),
-                              petsc(layout, PETSCSFNEIGHBOR),
-                              petsc(layout, PETSCSFWINDOW)};
+  std::vector<Method> methods{library(layout, "auto", u), library(layout, "waitall-both", u),
+                              plain_loop(layout)};
+#ifdef WITH_PETSC
+  for (const char* type : {PETSCSFBASIC, PETSCSFNEIGHBOR, PETSCSFWINDOW}) {
+    methods.push_back(petsc(layout, type));
+  }
+#endif
   for (Method& method : methods) verify(method, layout, u);
   for (int round = 0; round < rounds; ++round) {
     for (Method& method : methods) {
-      const bool is_peer = &method > &methods[first_peer];
-      if (is_peer && round >= 3 && best(method) > hopeless * best(methods[first_peer])) continue;
+      const bool is_peer = &method - methods.data() >= first_peer;
+      if (is_peer && round >= 2 && best(method) > hopeless * best(methods[2])) continue;
       const int batch = 1 + (round > 0 ? static_cast<int>(seconds_per_batch / best(method)) : 0);
       method.seconds.push_back(time_batch(method, u, batch));
     }
@@ -199,7 +208,13 @@ int main(int argc, char** argv) {
   std::vector<int> sizes;
   for (int i = 2; i < argc; ++i) sizes.push_back(std::stoi(argv[i]));
   if (sizes.empty()) sizes = {1 << 10, 16 << 10, 256 << 10, 2 << 20};
+  MPI_Init(&argc, &argv);
+#ifdef WITH_PETSC
   PetscInitializeNoArguments();
+#endif
   for (const int bytes : sizes) selvage::compare(kind, bytes);
-  return PetscFinalize();
+#ifdef WITH_PETSC
+  PetscFinalize();
+#endif
+  return MPI_Finalize();
 }
