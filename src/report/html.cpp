@@ -23,6 +23,7 @@ constexpr const char* page_start = R"(<!DOCTYPE html>
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 1180px;
        margin: 0 auto; padding: 16px 24px 48px; overflow-wrap: anywhere }
 h2 { margin: 36px 0 8px; padding-top: 12px; border-top: 1px solid #d5dae1 }
+nav + h2 { border: 0; margin-top: 12px }
 h3 { margin: 24px 0 4px; font-size: 16px }
 p { margin: 2px 0 }
 nav { position: sticky; top: 0; background: #fff; padding: 6px 0; border-bottom: 1px solid #d5dae1 }
@@ -35,6 +36,7 @@ table { border-collapse: collapse; white-space: nowrap; font-variant-numeric: ta
 th, td { padding: 3px 9px; text-align: left; border-bottom: 1px solid #e6e9ee }
 td:nth-child(3) { font-family: monospace }
 .number { text-align: right }
+:is(th, td):is(:nth-child(4), :nth-child(7), :nth-child(10)) { border-left: 1px solid #d5dae1 }
 .leading { background: #eaf6ec }
 .fault { background: #fdeaea }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(460px, 100%), 1fr));
@@ -160,7 +162,7 @@ std::string study_note(const Study& study, const std::string& load) {
 }
 
 std::string overlay_section(const std::vector<Comparison>& runs, const Palette& palette) {
-  std::string html = "<h2>All runs</h2>\n<div class=\"plots\">\n" + size_figure(runs, palette);
+  std::string html = "<h2>All runs</h2>\n<div class=\"plots\">\n";
   for (const Study& study : strong_scaling(runs)) {
     const Comparison& first = *study.front().run;
     const std::string load = fmt::format("{}, {}", first.case_name, counted(first.cells, "cell"));
@@ -172,7 +174,7 @@ std::string overlay_section(const std::vector<Comparison>& runs, const Palette& 
                                          figure(cells_per_rank(*study.front().run)));
     html += captioned("Weak scaling", study_note(study, load), plot_weak_scaling(study, palette));
   }
-  return html + "</div>\n";
+  return html + size_figure(runs, palette) + "</div>\n";
 }
 
 }  // namespace

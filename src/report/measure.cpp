@@ -51,17 +51,6 @@ std::vector<Message> gather_messages(const halo::Pattern& pattern) {
   return gather(mine, pattern.comm);
 }
 
-Phases median_phases(const std::vector<Phases>& turns) {
-  Phases medians{};
-  for (std::size_t phase = 0; phase < medians.size(); ++phase) {
-    std::vector<double> values;
-    values.reserve(turns.size());
-    for (const Phases& turn : turns) values.push_back(turn[phase]);
-    medians[phase] = median(values);
-  }
-  return medians;
-}
-
 std::string physics_of(const config::Case& setup, int dimension) {
   physics::Equation equation = setup.equation;
   equation.dimension = dimension;
@@ -96,7 +85,6 @@ class Measurer {
       workload.results.push_back(check(simulation, exchanges.back(), reference));
     }
     time_workload(workload, simulation, exchanges);
-    rank_results(workload.results);
   }
 
   void measure_sizes(const std::vector<grid::Peer>& neighbours) {
@@ -104,12 +92,14 @@ class Measurer {
     const std::vector<int>& sizes = standard ? standard_sizes : options_.sizes;
     const Budget budget{share_for_sizes * options_.seconds / std::ssize(sizes), fewest_repeats,
                         fewest_repeats};
-    const Stopwatch watch;
+    // A job that has overrun by far, as on too few cores, is not made longer still.
+    const double allowed = 3 * options_.seconds * std::ssize(comparison_.workloads);
     for (const int bytes : sizes) {
-      double elapsed = watch.seconds();
+      double elapsed = since_start_.seconds();
       solver::reduce({&elapsed, 1}, MPI_MAX, comm_);
-      if (standard && elapsed > options_.seconds) {
-        skip("some message sizes", "the time ran out; give more --seconds, or name --sizes");
+      if (standard && elapsed > allowed) {
+        skip(bytes == sizes.front() ? "other message sizes" : "some message sizes",
+             "the time ran out; give more --seconds, or name --sizes");
         break;
       }
       measure_size(neighbours, bytes, budget);
@@ -158,7 +148,8 @@ class Measurer {
       timed[i]->step.samples_us = stepping[i].samples_us;
       // The first turns only found how many steps fit into one.
       turns[i].erase(turns[i].begin(), turns[i].end() - std::ssize(stepping[i].samples_us));
-      timed[i]->phases_by_rank = gather(std::vector{median_phases(turns[i])}, comm_);
+      timed[i]->phases_by_rank =
+          gather(std::vector{phases_at_median(turns[i], stepping[i].samples_us)}, comm_);
     }
   }
 
@@ -200,6 +191,7 @@ class Measurer {
   const Options& options_;
   MPI_Comm comm_;
   Comparison& comparison_;
+  Stopwatch since_start_;
 };
 
 }  // namespace
@@ -239,7 +231,10 @@ Comparison compare(const config::Case& setup, const Options& options, MPI_Comm c
     solver::Simulation simulation(variant, mesh, comm);
     measurer.measure_order(simulation);
   }
-  if (options.time_sizes && comparison.job.ranks > 1) measurer.measure_sizes(mesh->peers);
+  // With nothing to send, no strategy can be better than another.
+  if (comparison.job.ranks == 1 || comparison.cells == 1) return comparison;
+  if (options.time_sizes) measurer.measure_sizes(mesh->peers);
+  for (Workload& workload : comparison.workloads) rank_results(workload.results);
   return comparison;
 }
 

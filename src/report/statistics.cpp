@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace selvage::report {
 namespace {
@@ -25,6 +26,15 @@ double chance_of_at_least(int heads, int tosses) {
                        tosses * std::log(2.0));
   }
   return chance;
+}
+
+Phases mean_of(const std::vector<Phases>& all) {
+  Phases mean{};
+  for (const Phases& phases : all) {
+    for (std::size_t i = 0; i < mean.size(); ++i)
+      mean[i] += phases[i] / static_cast<double>(all.size());
+  }
+  return mean;
 }
 
 void rank_timings(const std::vector<Timing*>& timings) {
@@ -71,15 +81,14 @@ void rank_results(std::vector<Result>& results) {
   }
 }
 
-Phases mean_phases(const Result& result) {
-  Phases mean{};
-  for (const Phases& phases : result.phases_by_rank) {
-    for (std::size_t i = 0; i < mean.size(); ++i) {
-      mean[i] += phases[i] / static_cast<double>(result.phases_by_rank.size());
-    }
-  }
-  return mean;
+Phases phases_at_median(const std::vector<Phases>& repeats, const std::vector<double>& times) {
+  std::vector<std::size_t> order(times.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](auto a, auto b) { return times[a] < times[b]; });
+  return mean_of({repeats[order[(order.size() - 1) / 2]], repeats[order[order.size() / 2]]});
 }
+
+Phases mean_phases(const Result& result) { return mean_of(result.phases_by_rank); }
 
 int slowest_rank(const Result& result) {
   const auto work = [](const Phases& p) { return p[pack] + p[interior] + p[border]; };

@@ -16,6 +16,9 @@ struct Spread {
   double median = 0;
   double upper_quartile = 0;
   double most = 0;
+
+  // Half the interquartile range, as a share of the median.
+  double scatter() const { return (upper_quartile - lower_quartile) / 2 / median; }
 };
 
 // All zero for no values.
@@ -29,6 +32,9 @@ bool clearly_slower(const std::vector<double>& times, const std::vector<double>&
 // Sets the standings. Strategies that are untimed, faulty on purpose or at fault stay unranked.
 void rank_results(std::vector<Result>& results);
 
+// The phases of the repeat with the median time, or the mean of the middle two. Unlike each
+// phase's own median, these add up to the step.
+Phases phases_at_median(const std::vector<Phases>& repeats, const std::vector<double>& times);
 Phases mean_phases(const Result& result);
 // The rank with the most work of its own in a step, which the others wait for.
 int slowest_rank(const Result& result);

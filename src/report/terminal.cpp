@@ -33,8 +33,8 @@ void add_table(std::string& text, Table table) {
     const char* gap = headings[i].empty() ? " " : "  ";
     for (std::size_t row = 0; row < lines.size(); ++row) {
       const std::string& cell = table.rows[row][i];
-      const std::string padding(width - cell.size(), ' ');
-      lines[row] += gap + (table.columns[i].numeric ? padding + cell : cell + padding);
+      lines[row] += table.columns[i].numeric ? fmt::format("{}{:>{}}", gap, cell, width)
+                                             : fmt::format("{}{:<{}}", gap, cell, width);
     }
   }
   add_lines(text, lines);

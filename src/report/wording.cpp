@@ -21,9 +21,8 @@ void add_timing(std::vector<std::string>& row, const Timing& timing) {
     return;
   }
   const Spread spread = spread_of(timing.samples_us);
-  const double half_range = (spread.upper_quartile - spread.lower_quartile) / 2;
   row.push_back(figure(spread.median));
-  row.push_back(fmt::format("+-{:.0f}%", 100 * half_range / spread.median));
+  row.push_back(fmt::format("±{:.0f}%", 100 * spread.scatter()));
   row.emplace_back(timing.standing == Standing::fastest ? "best"
                    : timing.standing == Standing::tied  ? "tie"
                                                         : "");
@@ -50,6 +49,14 @@ void add_winners(std::vector<std::string>& lines, const Workload& workload, Timi
   if (names.empty()) return;
   lines.push_back(fmt::format("Fastest {}: {}{}.", what, names.size() > 1 ? "a tie between " : "",
                               fmt::join(names, ", ")));
+}
+
+bool is_noisy(const Workload& workload) {
+  std::vector<double> scatters;
+  for (const Result& result : workload.results) {
+    if (result.step.leads()) scatters.push_back(spread_of(result.step.samples_us).scatter());
+  }
+  return scatters.size() > 1 && median(scatters) > 0.1;
 }
 
 }  // namespace
@@ -134,6 +141,10 @@ std::vector<std::string> conclusions(const Workload& workload) {
   std::vector<std::string> lines;
   add_winners(lines, workload, &Result::exchange, "exchange");
   add_winners(lines, workload, &Result::step, "step");
+  if (is_noisy(workload)) {
+    lines.emplace_back(
+        "The times scatter widely. A quieter machine or more --repeats may break the tie.");
+  }
   for (const Result& result : workload.results) {
     if (result.chosen != result.name) {
       lines.push_back(fmt::format("{} chose {}.", result.name, result.chosen));

@@ -35,7 +35,7 @@ struct Table {
 
 Table tabulate(const Workload& workload);
 inline constexpr std::string_view table_key =
-    "Microseconds: the median, +- half the interquartile range. Pack, post and wait are per step.";
+    "Microseconds: the median, ± half the interquartile range. Pack, post and wait are per step.";
 
 // Which are fastest, what was found at fault, and what was skipped.
 std::vector<std::string> conclusions(const Workload& workload);

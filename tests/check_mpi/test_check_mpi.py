@@ -4,7 +4,7 @@ import select
 import subprocess
 
 import pytest
-from launch import OPEN_MPI, SOURCE, TEST_PROGRAMS, finish, selvage, start
+from launch import MPIEXEC, OPEN_MPI, SOURCE, TEST_PROGRAMS, finish, run, selvage, start
 
 SAFE = ["waitall-both", "sendrecv", "neighbor", "ordered", "persistent", "rma", "shared",
         "chunked", "auto"]
@@ -54,12 +54,47 @@ def test_the_eager_limit_is_where_a_ring_hangs(tmp_path, ranks, env):
         assert not summary["within_node"]["moves_while_both_compute"]
 
 
-@needs_open_mpi
-def test_the_leak_limit_follows_the_librarys_setting(tmp_path):
-    env = {f"OMPI_MCA_btl_{name}_max_inline_send": "100" for name in ("vader", "sm")}
-    found = check_mpi(tmp_path, ranks=2, env=env).summary["within_node"]
-    assert found["leak_limit_bytes"] <= 257
-    assert 100 < found["bytes_per_leak"] < 10000
+def test_leaks_begin_where_the_solvers_memory_grows(tmp_path):
+    found = check_mpi(tmp_path, ranks=2).summary["within_node"]
+    steps = 4000
+
+    def growth_per_send(message_bytes):
+        """At order 1 and on 2 ranks, each column of cells adds 32 bytes to a message."""
+        summary = selvage("run", LEAK, "--overwrite", cwd=tmp_path, ranks=2, settings={
+            "mesh.cells": f"[{message_bytes // 32}, 2]", "scheme.order": 1, "time.steps": steps,
+            "halo.strategy": "naive", "watch.enabled": "false"}).ok().summary
+        assert summary["halo"]["largest_message_bytes"] == message_bytes
+        return summary["memory"]["growth_bytes"] / (5 * steps)
+
+    below = (found["leak_limit_bytes"] - 1) // 32 * 32
+    assert growth_per_send(below) < found["bytes_per_leak"] / 4
+    assert growth_per_send(below + 32) == pytest.approx(found["bytes_per_leak"], rel=0.5)
+
+
+def two_nodes(folder):
+    """Settings under which three ranks on this machine take themselves to be on two nodes."""
+    if not OPEN_MPI:
+        return {"MPIR_CVAR_NUM_CLIQUES": "2"}
+    if "OpenRTE" not in run(MPIEXEC, "--version", cwd=folder).stdout:
+        pytest.skip("Open MPI 5 has another launcher")
+    agent, hosts = folder / "start-here", folder / "hosts"
+    agent.write_text(f'#!/bin/sh\nshift\nTMPDIR="{folder}" exec sh -c "$*"\n')
+    agent.chmod(0o755)
+    hosts.write_text("localhost slots=2\n127.0.0.2 slots=1\n")
+    return {"OMPI_MCA_plm_rsh_agent": str(agent), "OMPI_MCA_orte_default_hostfile": str(hosts),
+            "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo"}
+
+
+def test_two_nodes(tmp_path, tmp_path_factory):
+    env = two_nodes(tmp_path_factory.mktemp("nodes"))
+    summary = check_mpi(tmp_path, LEAK, ranks=3, env=env).summary
+    assert (summary["nodes"], summary["ranks_per_node"]) == (2, {"fewest": 1, "most": 2})
+    within = summary["within_node"]["eager_limit_bytes"]
+    between = summary["between_nodes"]["eager_limit_bytes"]
+    assert summary["eager_limit_bytes"] == min(within, between)
+    assert between > within or not OPEN_MPI
+    assert summary["strategies"]["shared"] == "ok"
+    assert all(min(sizes) > 0 for sizes in summary["case"]["largest_message_bytes"].values())
 
 
 def test_a_case_crosses_the_limits_where_the_solver_does(tmp_path):

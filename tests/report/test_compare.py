@@ -94,6 +94,7 @@ def test_order_sweep(compare):
 def test_ranks_with_no_neighbour(compare, ranks, settings):
     result = compare("--strategies", "neighbor,shared,blocking", ranks=ranks, settings=settings)
     assert len({entry["checksum"] for entry in result.ok().summary["strategies"]}) == 1
+    assert ("Fastest" in result.stdout) == (ranks > 1)
 
 
 def test_more_ranks_than_cores_is_said(compare):

@@ -82,6 +82,12 @@ TEST(Phases, TheSlowestRankWorksMostAndNotWaitsMost) {
   EXPECT_DOUBLE_EQ(mean_phases(result)[wait], 12);
 }
 
+TEST(Phases, ComeFromTheMedianRepeat) {
+  const std::vector<Phases> repeats{{9, 1}, {1, 29}, {2, 18}, {30, 10}};
+  EXPECT_EQ(phases_at_median(repeats, {10, 30, 20, 40}), (Phases{1.5, 23.5}));
+  EXPECT_EQ(phases_at_median(repeats, {10, 30, 20}), (Phases{2, 18}));
+}
+
 Comparison run_on(int ranks, std::int64_t cells, const std::string& library = "A") {
   Comparison run;
   run.cells = cells;

@@ -4,19 +4,18 @@
 #include <vector>
 
 #include "app/check_mpi/probes.hpp"
-#include "base/stopwatch.hpp"
 #include "comm/waiting.hpp"
 #include "solver/process.hpp"
 
 namespace selvage::app::check_mpi {
 namespace {
 
-constexpr int sends_per_round = 32;
+constexpr int sends_per_round = 16;
 // Enough to show in resident memory, and far fewer than any library's pool of requests holds.
-constexpr int most_rounds = 128;
-constexpr double most_seconds = 1.5;
+constexpr int most_rounds = 256;
+constexpr int warm_up_rounds = 16;
 
-// Sends that are received one by one and waited for only at the end. Both ends go past the
+// Sends that are received at once and waited for only at the end. Both ends go past the
 // recorder, which would rightly warn of a leak, and whose own memory would count as MPI's.
 class UnwaitedSends {
  public:
@@ -33,13 +32,16 @@ class UnwaitedSends {
       if (pair_.sends()) {
         PMPI_Isend(message_.data(), size, MPI_BYTE, pair_.other(), Pair::data_tag, pair_.comm(),
                    &requests_[open_++]);
-        pair_.hear();
       } else {
         PMPI_Irecv(message_.data(), size, MPI_BYTE, pair_.other(), Pair::data_tag, pair_.comm(),
                    &requests_[open_++]);
         wait();
-        pair_.tell();
       }
+    }
+    if (pair_.sends()) {
+      pair_.hear();
+    } else {
+      pair_.tell();
     }
   }
 
@@ -65,13 +67,6 @@ class UnwaitedSends {
   int open_ = 0;
 };
 
-// Gives both ranks the sender's answer.
-bool sender_says(const Pair& pair, bool answer) {
-  if (!pair.sends()) return pair.hear() != 0;
-  pair.tell(answer ? 1 : 0);
-  return answer;
-}
-
 }  // namespace
 
 // A library that finishes a send at once returns one shared handle, and so holds nothing.
@@ -79,25 +74,24 @@ std::optional<int> find_leak_limit(const Pair& pair) {
   return smallest_size(-1, [&](int size) {
     UnwaitedSends sends(pair, size);
     sends.run_round();
-    return sender_says(pair, sends.distinct_handles() > sends_per_round / 2);
+    if (!pair.sends()) return pair.hear() != 0;
+    const bool leaks = sends.distinct_handles() > sends_per_round / 2;
+    pair.tell(leaks ? 1 : 0);
+    return leaks;
   });
 }
 
 double bytes_per_leak(const Pair& pair, int size) {
   UnwaitedSends sends(pair, size);
   // The transport's own buffers become resident as they are first used.
-  for (int round = 0; round < 8; ++round) {
+  for (int round = 0; round < warm_up_rounds; ++round) {
     sends.run_round();
     sends.wait();
   }
   // Freed memory that is still resident would hide the growth.
   malloc_trim(0);
   const std::int64_t before = solver::resident_bytes();
-  const Stopwatch watch;
-  for (int round = 0; round < most_rounds; ++round) {
-    sends.run_round();
-    if (sender_says(pair, watch.seconds() > most_seconds)) break;
-  }
+  for (int round = 0; round < most_rounds; ++round) sends.run_round();
   if (!pair.sends()) return 0;
   return static_cast<double>(std::max<std::int64_t>(solver::resident_bytes() - before, 0)) /
          sends.open();

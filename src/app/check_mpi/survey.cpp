@@ -22,8 +22,8 @@ struct Sizes {
 // The first round has a large message and a small one, since it may be the only round.
 constexpr std::array<Sizes, 3> rounds{{{20'001, 3}, {0, 700}, {131'072, 131'073}}};
 constexpr int exchanges_per_round = 8;
-constexpr double seconds_for_first_round = 20;
-constexpr double seconds_for_later_rounds = 10;
+constexpr double seconds_for_first_round = 18;
+constexpr double seconds_for_later_rounds = 6;
 
 constexpr const char* not_reached = "not checked: the job ended before its turn";
 
