@@ -77,10 +77,18 @@ def two_nodes(folder):
         return {"MPIR_CVAR_NUM_CLIQUES": "2"}
     if "OpenRTE" not in run(MPIEXEC, "--version", cwd=folder).stdout:
         pytest.skip("Open MPI 5 has another launcher")
+    # Open MPI tells nodes apart by their names, so each daemon needs a name of its own.
+    if run("unshare", "--uts", "hostname", "node", cwd=folder).code != 0:
+        pytest.skip("needs the right to make a UTS namespace")
     agent, hosts = folder / "start-here", folder / "hosts"
-    agent.write_text(f'#!/bin/sh\nshift\nTMPDIR="{folder}" exec sh -c "$*"\n')
+    agent.write_text(f"""#!/bin/sh
+node=$1
+shift
+mkdir -p "{folder}/$node"
+TMPDIR="{folder}/$node" exec unshare --uts sh -c "hostname $node; $*"
+""")
     agent.chmod(0o755)
-    hosts.write_text("localhost slots=2\n127.0.0.2 slots=1\n")
+    hosts.write_text("127.0.0.2 slots=2\n127.0.0.3 slots=1\n")
     return {"OMPI_MCA_plm_rsh_agent": str(agent), "OMPI_MCA_orte_default_hostfile": str(hosts),
             "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo"}
 

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <malloc.h>
 
 #include <set>
@@ -15,6 +16,16 @@ constexpr int sends_per_round = 16;
 constexpr int most_rounds = 256;
 constexpr int warm_up_rounds = 16;
 
+// The MPI library's own function. The recorder answers to the PMPI names too, so the library is
+// found by a function that no recorder has cause to wrap.
+template <class Function>
+Function* unrecorded(const char* name) {
+  Dl_info library{};
+  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_library_version"), &library);
+  return reinterpret_cast<Function*>(
+      dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name));
+}
+
 // Sends that are received at once and waited for only at the end. Both ends go past the
 // recorder, which would rightly warn of a leak, and whose own memory would count as MPI's.
 class UnwaitedSends {
@@ -30,11 +41,11 @@ class UnwaitedSends {
     const int size = static_cast<int>(message_.size());
     for (int i = 0; i < sends_per_round; ++i) {
       if (pair_.sends()) {
-        PMPI_Isend(message_.data(), size, MPI_BYTE, pair_.other(), Pair::data_tag, pair_.comm(),
-                   &requests_[open_++]);
+        isend_(message_.data(), size, MPI_BYTE, pair_.other(), Pair::data_tag, pair_.comm(),
+               &requests_[open_++]);
       } else {
-        PMPI_Irecv(message_.data(), size, MPI_BYTE, pair_.other(), Pair::data_tag, pair_.comm(),
-                   &requests_[open_++]);
+        irecv_(message_.data(), size, MPI_BYTE, pair_.other(), Pair::data_tag, pair_.comm(),
+               &requests_[open_++]);
         wait();
       }
     }
@@ -49,7 +60,7 @@ class UnwaitedSends {
     for (; open_ > 0; --open_) {
       int done = 0;
       for (comm::Backoff backoff(comm::Pace::yield);; backoff.pause()) {
-        PMPI_Test(&requests_[open_ - 1], &done, MPI_STATUS_IGNORE);
+        test_(&requests_[open_ - 1], &done, MPI_STATUS_IGNORE);
         if (done != 0) break;
       }
     }
@@ -61,6 +72,9 @@ class UnwaitedSends {
   }
 
  private:
+  decltype(&MPI_Isend) isend_ = unrecorded<decltype(MPI_Isend)>("PMPI_Isend");
+  decltype(&MPI_Irecv) irecv_ = unrecorded<decltype(MPI_Irecv)>("PMPI_Irecv");
+  decltype(&MPI_Test) test_ = unrecorded<decltype(MPI_Test)>("PMPI_Test");
   const Pair& pair_;
   std::vector<char> message_;
   std::vector<MPI_Request> requests_;
