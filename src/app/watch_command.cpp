@@ -41,6 +41,8 @@ void preload(const fs::path& library) {
   const bool has_space = library.string().find(' ') != std::string::npos;
   if (has_space) prepend("LD_LIBRARY_PATH", library.parent_path());
   prepend("LD_PRELOAD", has_space ? library.filename() : library);
+  // Or a program built with the address sanitizer would refuse to start.
+  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
 void require_writable(const fs::path& path, const fs::path& folder) {

@@ -13,7 +13,7 @@ namespace selvage::diagnose {
 void find_local_faults(const Evidence& evidence, Findings& findings);
 
 // message_faults.cpp: sends that disagree with their receives.
-void find_size_mismatches(const Evidence& evidence, Findings& findings);
+void find_size_mismatches(const Evidence& evidence, const Matching& matching, Findings& findings);
 void find_type_mismatches(const Evidence& evidence, Findings& findings);
 void find_unreceived_messages(const Evidence& evidence, const Matching& matching,
                               Findings& findings);

@@ -71,7 +71,7 @@ Diagnosis diagnose(Job& job) {
   const Matching matching(evidence);
   Findings findings;
   find_local_faults(evidence, findings);
-  find_size_mismatches(evidence, findings);
+  find_size_mismatches(evidence, matching, findings);
   find_type_mismatches(evidence, findings);
   const Mismatches mismatches = find_collective_mismatches(evidence, findings);
   find_stalls(evidence, matching, mismatches, findings);
@@ -107,7 +107,7 @@ std::vector<Finding> diagnose_alone(Record record) {
   const Evidence evidence(job);
   Findings findings;
   find_local_faults(evidence, findings);
-  find_size_mismatches(evidence, findings);
+  find_size_mismatches(evidence, Matching(evidence), findings);
   return findings.sorted();
 }
 

@@ -20,7 +20,7 @@ const Record* Evidence::record(int rank) const {
 }
 
 const Site& Evidence::site(int rank, int site) const {
-  static const Site unknown{"an MPI call", {}};
+  static const Site& unknown = *new Site{"an MPI call", {}};  // still needed during exit()
   const Record* owner = record(rank);
   return owner != nullptr && site >= 0 && site < std::ssize(owner->sites) ? owner->sites[site]
                                                                           : unknown;

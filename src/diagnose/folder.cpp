@@ -266,6 +266,8 @@ Job JobFolder::load() const {
     const bool silent = decided
                             ? std::count(decided->silent.begin(), decided->silent.end(), rank) > 0
                             : terminated && !present(rank_file(rank));
+    // A suspended rank may answer after all, when the launcher wakes it to end it.
+    if (silent && job.stopped) job.records[rank].reset();
     if (!job.records[rank] && silent) job.lost.push_back(rank);
   }
   return job;

@@ -49,7 +49,8 @@ void find_leaks(const Evidence& evidence, const Record& record, Findings& findin
   for (int index = 0; index < std::ssize(record.sites); ++index) {
     const Site& site = record.sites[index];
     if (site.piling || (site.open > 0 && record.ending == Ending::finalize) ||
-        (site.open >= enough_to_exhaust && exhausted(evidence, record))) {
+        (site.open >= enough_to_exhaust && !evidence.dead(record.rank) &&
+         exhausted(evidence, record))) {
       leaking.push_back(index);
     }
   }

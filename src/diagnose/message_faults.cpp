@@ -32,6 +32,28 @@ LongMessage find_long_message(const Evidence& evidence, int receiver, const Faul
   return found;
 }
 
+// A wait may hang on a truncated receive without raising the error, as Open MPI's MPI_Waitall can.
+// That shows if the receive is for the last message of its channel, whose size is on record.
+void add_silent_truncations(const Evidence& evidence, const Matching& matching,
+                            const Record& record, std::vector<Fault>& faults) {
+  for (const Thread& thread : record.threads) {
+    for (const Operation& receive : thread.awaits) {
+      if (receive.role != Role::receive || receive.count != 1 || !evidence.stuck(record, thread) ||
+          matching.state(record.rank, receive) != Matching::State::matched)
+        continue;
+      for (const Channel& sent :
+           evidence.communicator(matching.sender(receive), receive.communicator)->sent) {
+        if (sent.peer == record.rank && sent.tag == receive.tag && sent.count == receive.ordinal &&
+            sent.bytes > receive.bytes) {
+          faults.push_back({FaultKind::truncated, receive, no_site,
+                            evidence.site(record.rank, receive.site).calls, 1, record.step,
+                            record.stage});
+        }
+      }
+    }
+  }
+}
+
 std::int64_t signed_messages(const Channel& channel) {
   std::int64_t count = 0;
   for (const Signature& signature : channel.signatures) count += signature.count;
@@ -93,9 +115,11 @@ bool has_fault(const Record& record, FaultKind kind, int peer) {
 
 }  // namespace
 
-void find_size_mismatches(const Evidence& evidence, Findings& findings) {
+void find_size_mismatches(const Evidence& evidence, const Matching& matching, Findings& findings) {
   for (const Record* record : evidence.records()) {
-    for (const Fault& fault : record->faults) {
+    std::vector<Fault> faults = record->faults;
+    add_silent_truncations(evidence, matching, *record, faults);
+    for (const Fault& fault : faults) {
       const bool certain = fault.kind == FaultKind::truncated;
       if (!certain && fault.kind != FaultKind::maybe_truncated) continue;
       const LongMessage message = find_long_message(evidence, record->rank, fault);

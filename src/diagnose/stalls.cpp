@@ -74,6 +74,9 @@ class StallFinder {
     std::string found;
     for (const Wait& wait : graph_.waits()) {
       if (wait.explained) continue;
+      const bool peers_unknown = wait.needs.empty() && wait.under_way.empty() &&
+                                 wait.thread->activity != Activity::file_io;
+      if (peers_unknown && found.empty()) found = ' ' + sentence(tell(wait, {nullptr, {}}));
       for (const Need& need : wait.needs.empty() ? wait.under_way : wait.needs) {
         if (std::count(need.ranks.begin(), need.ranks.end(), rank) == 0) continue;
         if (found.empty() || !need.collective()) found = ' ' + sentence(tell(wait, need));
@@ -310,7 +313,7 @@ class StallFinder {
   bool all_still(const Wait& wait, const Need& need) const {
     return !blamed_[wait.rank] && std::all_of(need.ranks.begin(), need.ranks.end(), [&](int peer) {
       const Record* record = evidence_.record(peer);
-      return record != nullptr && evidence_.idle(*record);
+      return record != nullptr && evidence_.idle(*record) && !blamed_[peer];
     });
   }
 

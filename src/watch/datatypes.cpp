@@ -156,8 +156,7 @@ std::uint64_t message_hash(const Runs& runs, std::int64_t bytes) {
 }  // namespace
 
 Datatype Datatypes::look_up(MPI_Datatype handle, bool strict) {
-  static const TypeSignature unknown{"an unrecorded type", {}};
-  if (handle == MPI_DATATYPE_NULL || handle == MPI_Datatype{}) return {handle, 0, &unknown};
+  if (handle == MPI_DATATYPE_NULL || handle == MPI_Datatype{}) return {handle, 0, &unknown_};
   TypeSignature signature;
   signature.predefined = is_predefined(handle);
   if (strict || signature.predefined) signature.runs = flatten(handle).value_or(Runs{});
@@ -170,7 +169,7 @@ Datatype Datatypes::look_up(MPI_Datatype handle, bool strict) {
   const bool room =
       signature.predefined || signatures_.size() < most_signatures || signatures_.contains(key);
   return {handle, size_of(handle),
-          room ? &signatures_.try_emplace(key, std::move(signature)).first->second : &unknown};
+          room ? &signatures_.try_emplace(key, std::move(signature)).first->second : &unknown_};
 }
 
 void count_signature(Channel& channel, const TypeSignature* type, std::int64_t bytes,

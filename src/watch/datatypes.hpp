@@ -34,6 +34,7 @@ class Datatypes {
 
   std::array<Datatype, slots> cache_{};
   std::map<std::uint64_t, TypeSignature> signatures_;
+  TypeSignature unknown_{"an unrecorded type", {}};
 };
 
 // Counts a message of this many bytes among the channel's signatures. A null type matches any.

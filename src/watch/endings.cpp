@@ -29,11 +29,9 @@ MPI_Errhandler fatal_handler;
 
 double patience() { return 3 * diagnose::answer_seconds(recorder->size); }
 
-void save_records(Ending ending, std::string detail) {
+void save_records(Ending ending, const char* detail) {
   if (!active || getpid() != guarded_process) return;
-  static const std::string* kept = nullptr;  // the watchdog reads it until the process ends
-  kept = new std::string(std::move(detail));
-  watchdog->last_words(ending, kept->c_str(), patience());
+  watchdog->last_words(ending, detail, patience());
 }
 
 Guarded& guard_of(int signal) {
@@ -107,8 +105,13 @@ void on_mpi_error(MPI_Comm* comm, int* error, ...) {
   if (active && (error_class == MPI_ERR_TRUNCATE || error_class == MPI_ERR_IN_STATUS))
     note_truncations(error_class);
   REAL(Error_string)(error_class, text, &length);
-  save_records(Ending::mpi_error, fmt::format("met a fatal MPI error ({})", text));
+  save_records(Ending::mpi_error, fmt::format("met a fatal MPI error ({})", text).c_str());
   REAL(Abort)(*comm == MPI_COMM_NULL ? MPI_COMM_WORLD : *comm, error_class);
+}
+
+// Later than the program's own exit handlers, one of which may call MPI_Finalize.
+[[gnu::destructor]] void on_early_exit() {
+  save_records(Ending::exit, "exited without MPI_Finalize");
 }
 
 // A stack that has overflowed has no room for the handler.
@@ -124,7 +127,6 @@ void provide_signal_stack() {
 
 void guard_against_endings() {
   guarded_process = getpid();
-  std::atexit([] { save_records(Ending::exit, "exited without MPI_Finalize"); });
 
   provide_signal_stack();
   for (Guarded& guard : guarded) {
@@ -150,7 +152,7 @@ int abort_job(Call& call, int code) {
     const Lock lock;
     call.enter();
   }
-  save_records(Ending::abort, fmt::format("aborted the job with code {}", code));
+  save_records(Ending::abort, fmt::format("aborted the job with code {}", code).c_str());
   return call.run();
 }
 

@@ -23,7 +23,7 @@ using diagnose::Role;
 
 // Folds a value into a hash that is the same on every rank.
 constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ (value + 0x9e3779b97f4a7c15)) * 0xd6e8feb86659fd93;
+  hash = ((hash + 1) * 0x9e3779b97f4a7c15 + value) * 0xd6e8feb86659fd93;
   return hash ^ (hash >> 32);
 }
 

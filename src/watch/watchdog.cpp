@@ -169,7 +169,7 @@ diagnose::Record Watchdog::record() const {
   own.idle = recorder->progress == progress_ ? own.seconds - last_progress_ : 0;
   if (ending != Ending::none && own.ending == Ending::none) {
     own.ending = ending;
-    own.ending_detail = ending_detail_;
+    own.ending_detail = ending_detail_.data();
   }
   return own;
 }
@@ -231,7 +231,7 @@ void Watchdog::lead() {
     files.save(job.lines);
     if (job.stopped) write_summaries(options(), diagnosis);
     publish(job.stopped
-                ? fmt::format("no rank has made progress for {:.0f} s, so the job is stopped.",
+                ? fmt::format("no rank has made progress for {:.1f} s, so the job is stopped.",
                               own.idle)
                 : fmt::format(
                       "rank {} has waited for {:.0f} s. The job goes on, in case it is only slow.",
@@ -246,7 +246,8 @@ void Watchdog::last_words(Ending ending, const char* detail, double seconds, boo
   if (stopping_) return;
   if (!ending_claimed_.exchange(true)) {
     seen_off_ = false;
-    ending_detail_ = detail;
+    ending_detail_ = {};
+    std::string_view(detail).copy(ending_detail_.data(), ending_detail_.size() - 1);
     may_survive_ = may_survive;
     ending_ = ending;
     sem_post(&wake_);

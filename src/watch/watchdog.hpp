@@ -2,6 +2,7 @@
 
 #include <semaphore.h>
 
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <thread>
@@ -24,7 +25,7 @@ class Watchdog {
   diagnose::JobFolder folder() const;
 
   // Has every rank's record saved, because this one is about to end. Returns when that is done, or
-  // after `seconds`. Safe in a signal handler; `detail` must outlive the process. If the process
+  // after `seconds`. Safe in a signal handler. If the process
   // `may_survive`, this returns as soon as its own record is saved.
   void last_words(diagnose::Ending ending, const char* detail, double seconds,
                   bool may_survive = false);
@@ -53,7 +54,7 @@ class Watchdog {
 
   std::atomic<bool> ending_claimed_ = false;
   std::atomic<diagnose::Ending> ending_ = diagnose::Ending::none;
-  std::atomic<const char*> ending_detail_ = "";
+  std::array<char, 200> ending_detail_{};
   std::atomic<bool> may_survive_ = false;
   std::atomic<bool> seen_off_ = false;
   std::atomic<int> signal_afterwards_ = 0;

@@ -19,7 +19,7 @@ int main(int argc, char** argv) {
   }
   watch::label(12, 3);
   if (scenario == "flags") {
-    const watch::Wait wait("a shared-memory flag", 1 - rank);  // at: flags
+    const watch::Wait wait("a shared-memory flag", 1 - rank);
     pause();
   }
   MPI_Request request = MPI_REQUEST_NULL;

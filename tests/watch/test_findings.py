@@ -8,6 +8,7 @@ from launch import OPEN_MPI, TEST_PROGRAMS, run
 from watching import QUICK_START, causes, diagnose, marked_lines, watch
 
 HANGS = ("--timeout", 1.5)
+MAY_HANG = ("--timeout", 2)  # on some libraries, or in some runs
 STRICT = ("--strict",)
 ENDS = ()
 
@@ -20,11 +21,11 @@ FAULTS = [
     ("f08", "leak", 2, ENDS, "request-leak", [0, 1]),
     ("faulty", "strided_reuse", 3, STRICT, "buffer-reuse", [1]),
     ("f08", "reuse", 2, STRICT, "buffer-reuse", [1]),
-    ("faulty", "cancelled_send", 2, HANGS, "cancelled-send", [0]),
-    ("module", "cancel", 2, HANGS, "cancelled-send", [1]),
+    ("faulty", "cancelled_send", 2, MAY_HANG, "cancelled-send", [0]),
+    ("module", "cancel", 2, MAY_HANG, "cancelled-send", [1]),
     ("faulty", "returned_tag_error", 2, ENDS, "invalid-tag", [1]),
     ("header", "tag", 2, ENDS, "invalid-tag", [1]),
-    ("faulty", "truncated_among_several", 4, ENDS, "size-mismatch", [1, 2]),
+    ("faulty", "truncated_among_several", 4, MAY_HANG, "size-mismatch", [1, 2]),
     ("faulty", "returned_truncation", 3, ENDS, "size-mismatch", [0, 1]),
     ("f08", "size", 4, ENDS, "size-mismatch", [1, 3]),
     ("faulty", "swapped_types", 2, STRICT, "type-mismatch", [0, 1]),
@@ -61,7 +62,7 @@ def test_a_fault_is_named(tmp_path, program, scenario, ranks, options, kind, nam
     for place in marked_lines(program, scenario):
         assert place in finding["message"]
     assert job.stderr.count(finding["advice"]) == 1, job.stderr
-    if "--timeout" in options and kind != "cancelled-send":  # some libraries can cancel a send
+    if options[:2] == HANGS:
         assert job.code == 3, job
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from launch import SELVAGE, TEST_PROGRAMS, finish, selvage, start
 
 HERE = Path(__file__).parent
-SOURCES = {"faulty": "faulty.c", "sound": "sound.c", "carrier": "carrier.cpp"}
+SOURCES = {"faulty": "faulty.c", "sound": "sound.c"}
 # Open MPI spends a quarter of a second probing for networks that these tests do not use.
 QUICK_START = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "^openib,ofi,uct", "OMPI_MCA_osc": "^ucx"}
 
@@ -34,8 +34,12 @@ def marked_lines(program, mark):
     """The places that carry the comment "at: MARK", as a diagnosis writes them."""
     source = SOURCES.get(program, "scenarios.F90")
     lines = (HERE / source).read_text().splitlines()
-    places = [f"{source}:{number} " for number, line in enumerate(lines, 1)
-              if re.search(rf"at: (\w+ )*{mark}\b", line)]
+    places = []
+    for number, line in enumerate(lines, 1):
+        if re.search(r"MPI_[A-Z][a-z]", line):  # a call may run on to the comment's line
+            call = number
+        if re.search(rf"at: (\w+ )*{mark}\b", line):
+            places.append(f"{source}:{call} (")
     assert places
     return places
 
