@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "diagnose/wait_graph.hpp"
 
@@ -289,24 +290,30 @@ class StallFinder {
     return a->host != b->host || a->network != b->network;
   }
 
+  static bool only_under_way(const Wait& wait) {
+    return !wait.explained && wait.needs.empty() && wait.thread->activity != Activity::file_io;
+  }
+
   // Waits whose peers have done their part. Which request of several is incomplete is unknown, so
-  // those that cross between hosts are suspected first, and messages before collectives.
+  // the likeliest are named: those between hosts, of messages, and with a peer that is held too.
   void find_undelivered() {
-    for (const bool between_hosts : {true, false}) {
-      for (const bool collective : {false, true}) {
-        for (const Wait& wait : graph_.waits()) {
-          if (wait.explained || !wait.needs.empty() || wait.thread->activity == Activity::file_io)
-            continue;
-          for (const Need& need : wait.under_way) {
-            const auto suspect = [&](int peer) { return apart(wait.rank, peer) == between_hosts; };
-            if (need.collective() == collective && all_still(wait, need) &&
-                std::any_of(need.ranks.begin(), need.ranks.end(), suspect)) {
-              report_undelivered(wait, need, between_hosts);
-            }
-          }
-        }
-        if (stall_explained_) return;
+    std::vector<bool> held(evidence_.size());
+    for (const Wait& wait : graph_.waits())
+      held[wait.rank] = held[wait.rank] || only_under_way(wait);
+    std::map<std::tuple<bool, bool, bool>, std::vector<std::pair<const Wait*, const Need*>>>
+        suspects;
+    for (const Wait& wait : graph_.waits()) {
+      for (const Need& need : wait.under_way) {
+        if (!only_under_way(wait) || !all_still(wait, need)) continue;
+        const bool between_hosts = std::any_of(need.ranks.begin(), need.ranks.end(),
+                                               [&](int peer) { return apart(wait.rank, peer); });
+        suspects[{between_hosts, !need.collective(), held[need.ranks.front()]}].emplace_back(&wait,
+                                                                                             &need);
       }
+    }
+    if (suspects.empty()) return;
+    for (const auto& [wait, need] : suspects.rbegin()->second) {
+      report_undelivered(*wait, *need, std::get<0>(suspects.rbegin()->first));
     }
   }
 
