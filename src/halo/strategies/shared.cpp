@@ -19,8 +19,8 @@ namespace {
 using Counter = std::atomic<std::uint64_t>;
 static_assert(Counter::is_always_lock_free, "a lock would not be shared between processes");
 
-// Processors fetch cache lines in pairs, and polling must not disturb a message being written.
-constexpr std::size_t counter_bytes = 2 * cache_line;
+// Processors fetch ahead within a page, and polling must not disturb a message being written.
+constexpr std::size_t counter_bytes = 4096;
 
 // One rank's half of what it shares with a peer on its node: its counter, and two buffers.
 struct Half {
