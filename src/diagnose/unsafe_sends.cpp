@@ -66,6 +66,7 @@ class Replay {
     const Communicator* own = evidence_.communicator(rank, event.communicator);
     if (own == nullptr) return none;
     for (const int member : own->members) {
+      if (event.peer != any_peer && event.peer != member) continue;
       const std::size_t late = pending(
           {EventKind::collective_started, member, event.communicator, no_peer, 0, event.ordinal});
       if (late != none) return late;
@@ -115,7 +116,7 @@ class Replay {
     const Event& event = current(lane);
     const int rank = lanes_[lane].rank;
     const std::string what =
-        event.kind == EventKind::collective_awaited ? "all ranks to join"
+        event.kind == EventKind::collective_awaited ? "another rank to join"
         : event.kind == EventKind::receive_awaited
             ? fmt::format("rank {} to send the message (tag {}) of", event.peer, event.tag)
             : fmt::format("rank {} to receive the message (tag {}) of", event.peer, event.tag);

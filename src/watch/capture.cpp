@@ -133,7 +133,7 @@ diagnose::Site stored(const Site& site) {
           age(site.newest)};
 }
 
-std::vector<diagnose::Channel> stored(const std::unordered_map<std::uint64_t, Channel>& channels) {
+std::vector<diagnose::Channel> stored(const Channels& channels) {
   std::vector<diagnose::Channel> list;
   list.reserve(channels.size());
   for (const auto& [key, channel] : channels) list.push_back(channel);

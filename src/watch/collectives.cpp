@@ -15,6 +15,12 @@ int reduction_of(MPI_Op op) {
   return static_cast<int>(std::find(std::begin(predefined), std::end(predefined), op) - predefined);
 }
 
+int source_of(Flow flow, const diagnose::Collective& entry) {
+  if (entry.bytes == 0 || flow == Flow::unknown) return no_peer;
+  if (flow == Flow::root_to_all) return entry.root;
+  return flow == Flow::all_to_all || entry.root == recorder->rank ? any_peer : no_peer;
+}
+
 // Logs the communicator's next collective. Calls with the same `name_hash` match each other.
 void join(const Call& call, Thread& thread, Communicator& on, const Agreement& agreement,
           std::uint64_t name_hash) {
@@ -41,7 +47,7 @@ void join(const Call& call, Thread& thread, Communicator& on, const Agreement& a
 
   Operation& operation = thread.blocking.emplace_back(call.operation(Role::collective, &on));
   operation.ordinal = entry.ordinal;
-  operation.partial = agreement.partial || on.inter;
+  operation.source = on.inter ? no_peer : source_of(agreement.flow, entry);
   recorder->note(EventKind::collective_started, operation);
 }
 
@@ -77,7 +83,7 @@ int on_file(Call& call, MPI_File file, bool closes) {
   return around(
       call,
       [&](Thread& thread) {
-        join(call, thread, recorder->communicators.find_file(file), {.block = {}, .partial = true},
+        join(call, thread, recorder->communicators.find_file(file), {.flow = Flow::unknown},
              closes);
         if (closes) recorder->communicators.free_file(file, call.site());
       },
@@ -88,7 +94,8 @@ int on_window(Call& call, MPI_Win window, bool frees) {
   return around(
       call,
       [&](Thread& thread) {
-        join(call, thread, recorder->communicators.find_window(window), {}, frees);
+        join(call, thread, recorder->communicators.find_window(window), {.flow = Flow::unknown},
+             frees);
         if (frees) recorder->communicators.free_window(window, call.site());
       },
       [&](Thread& thread, int error) { end(call, thread, error); });

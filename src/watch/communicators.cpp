@@ -143,6 +143,7 @@ void Communicators::retire(Communicator& communicator, const Site* site) {
   if (unused == freed_.end() - most_freed) return;
   const Communicator* old = *unused;
   freed_.erase(unused);
+  recent_channels_.fill({});
   channels_ -= old->sent.size() + old->received.size();
   if (old->ring_size == long_log) --long_logs_;
   for (Thread& thread : recorder->threads) {
@@ -168,8 +169,7 @@ void Communicators::free_file(MPI_File handle, const Site* site) {
   files_.erase(handle);
 }
 
-Channel& Communicators::channel(std::unordered_map<std::uint64_t, Channel>& channels, int peer,
-                                int tag) {
+Channel& Communicators::look_up_channel(Channels& channels, int peer, int tag) {
   const auto key = [&] {
     return (static_cast<std::uint64_t>(peer) << 32) + static_cast<unsigned>(tag);
   };

@@ -35,13 +35,23 @@ class Communicators {
   void free_window(MPI_Win handle, const Site* site);
   void free_file(MPI_File handle, const Site* site);
 
-  Channel& channel(std::unordered_map<std::uint64_t, Channel>& channels, int peer, int tag);
+  Channel& channel(Channels& channels, int peer, int tag) {
+    const auto place = reinterpret_cast<std::uintptr_t>(&channels) / sizeof(void*) +
+                       37 * static_cast<std::size_t>(peer) + tag;
+    auto& [owner, known] = recent_channels_[place % recent_channels_.size()];
+    if (owner != &channels || known->peer != peer || known->tag != tag) {
+      owner = &channels;
+      known = &look_up_channel(channels, peer, tag);
+    }
+    return *known;
+  }
   void log(Communicator& communicator, const diagnose::Collective& entry, bool novel);
 
   std::vector<int> world_ranks(MPI_Group group) const;
 
  private:
   void look_up(MPI_Comm handle);
+  Channel& look_up_channel(Channels& channels, int peer, int tag);
   Communicator& describe(MPI_Comm handle);
   Communicator& copy(Communicator& parent, const Site* site);
   template <class Handle>
@@ -58,6 +68,7 @@ class Communicators {
   Communicator* last_ = nullptr;
   MPI_Group world_group_{};
   std::vector<const Communicator*> freed_;
+  std::array<std::pair<const Channels*, Channel*>, 256> recent_channels_{};
   std::size_t channels_ = 0;
   std::size_t long_logs_ = 0;
 };

@@ -45,11 +45,13 @@ struct Block {
   std::int64_t count = -1;  // negative if it may differ between ranks
   MPI_Datatype type{};
 };
+// Whom a collective must wait for, however the library does it.
+enum class Flow { all_to_all, root_to_all, all_to_root, unknown };
 struct Agreement {  // what every rank must pass alike
   int root = MPI_PROC_NULL;
   Block block{};
   MPI_Op op{};
-  bool partial = false;
+  Flow flow = Flow::all_to_all;
 };
 inline Block unless_in_place(const void* buffer, Block own, Block other) {
   return buffer == MPI_IN_PLACE ? other : own;

@@ -164,12 +164,18 @@ void withdraw(Operation& operation) {
 
 void finish(Operation& operation, const MPI_Status* status, Seen seen) {
   const bool waited = seen == Seen::by_waiting;
-  if (operation.role == Role::collective && waited && !operation.partial) {
-    recorder->note(EventKind::collective_awaited, operation);
+  if (operation.role == Role::collective && waited && operation.source != no_peer) {
+    Operation awaited = operation;
+    awaited.peer = operation.source;
+    recorder->note(EventKind::collective_awaited, awaited);
   }
   if (!is_message(operation)) return;
   int cancelled = 0;
-  if (recorder->cancels && status != nullptr) REAL(Test_cancelled)(status, &cancelled);
+  // Another thread may have cancelled a receive while this one waited. Other statuses may be stale.
+  const bool may_be_cancelled =
+      operation.cancelled ||
+      (recorder->cancels && operation.has_request && operation.role == Role::receive);
+  if (may_be_cancelled && status != nullptr) REAL(Test_cancelled)(status, &cancelled);
   if (cancelled != 0) return withdraw(operation);
   if (operation.cancelled && status == nullptr) operation.communicator->uncounted = true;
 
@@ -193,6 +199,7 @@ Request& add_request(const Call& call, const MPI_Request* handle, const Operatio
   if (recorder->requests.full()) make_room();
   Request& request = recorder->requests.add(*handle, call.new_variable(handle));
   request.operation = operation;
+  request.operation.has_request = true;
   if (operation.communicator != nullptr) ++operation.communicator->users;
   return request;
 }

@@ -12,7 +12,7 @@ namespace selvage::watch {
 class RequestTable {
  public:
   // Past this many, the caller makes room if it can.
-  static constexpr std::size_t capacity = 1 << 15;
+  static constexpr std::size_t capacity = 1 << 14;
 
   bool full() const { return pool_.size() - free_.size() >= capacity; }
   Request& add(MPI_Request handle, const void* variable);
@@ -29,7 +29,7 @@ class RequestTable {
   void release(Request& request);
 
  private:
-  static constexpr std::size_t slots = capacity;
+  static constexpr std::size_t slots = 2 * capacity;
   static std::size_t bucket(MPI_Request handle);
   static std::size_t slot(const void* variable);
 

@@ -70,6 +70,8 @@ struct Channel : diagnose::Channel {
   int thread_site = diagnose::no_site;
 };
 
+using Channels = std::unordered_map<std::uint64_t, Channel>;  // by peer and tag
+
 struct Communicator {
   std::uint64_t id = 0;
   const char* name = "";
@@ -84,8 +86,8 @@ struct Communicator {
   std::int64_t children = 0;
   std::int64_t users = 0;  // requests that point here
 
-  std::unordered_map<std::uint64_t, Channel> sent;
-  std::unordered_map<std::uint64_t, Channel> received;
+  Channels sent;
+  Channels received;
   std::int64_t open_wildcards = 0;
   int wildcard_tag = any_tag;
 
@@ -109,10 +111,11 @@ enum class Mode : std::uint8_t { standard, synchronous, local };  // local: buff
 struct Operation {
   Role role = Role::other;
   Mode mode = Mode::standard;
+  bool has_request = false;
   bool cancelled = false;
-  bool chosen = false;   // see EventKind::receive_chosen
-  bool partial = false;  // a collective that need not wait for every member
+  bool chosen = false;  // see EventKind::receive_chosen
   int peer = no_peer;
+  int source = no_peer;  // without whom a collective cannot end: a rank, or any_peer for all
   int tag = 0;
   Site* site = nullptr;
   Communicator* communicator = nullptr;

@@ -1,5 +1,6 @@
 #include "watch/watchdog.hpp"
 
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,7 +45,18 @@ void publish(const std::string& headline, const diagnose::Diagnosis& diagnosis,
                     diagnose::report(diagnosis), job.folder));
 }
 
-[[noreturn]] void exit_hung() { _exit(static_cast<int>(ExitCode::hung)); }
+// When one rank exits, MPICH's launcher kills the rest and reports their signal, unless it is told
+// the job's exit code in the PMI-1 protocol, as MPI_Abort tells it.
+[[noreturn]] void exit_hung() {
+  const int code = static_cast<int>(ExitCode::hung);
+  const char* launcher = std::getenv("PMI_FD");
+  if (launcher != nullptr && std::getenv("MPI_LOCALNRANKS") != nullptr) {
+    nap(0.2);  // for the diagnosis to be passed on first
+    const std::string request = fmt::format("cmd=abort exitcode={}\n", code);
+    if (::send(std::atoi(launcher), request.data(), request.size(), MSG_NOSIGNAL) > 0) nap(0.9);
+  }
+  _exit(code);
+}
 
 }  // namespace
 

@@ -10,8 +10,7 @@ namespace {
 constexpr int post_tag = 0;
 constexpr int complete_tag = 1;
 
-void count(std::unordered_map<std::uint64_t, Channel>& channels, const std::vector<int>& group,
-           int tag) {
+void count(Channels& channels, const std::vector<int>& group, int tag) {
   for (const int peer : group) ++recorder->communicators.channel(channels, peer, tag).count;
 }
 

@@ -42,6 +42,14 @@ static void wildcards(void) {
   SHOW(sum);
 }
 
+/* The root of a broadcast need not wait, so this ends even if no send is buffered. */
+static void token_past_broadcast(void) {
+  if (rank == 1) MPI_Send(out, 0, MPI_BYTE, 0, 8, WORLD);
+  MPI_Bcast(in, 1, MPI_DOUBLE, 0, WORLD);
+  if (rank == 0) MPI_Recv(in, 0, MPI_BYTE, 1, 8, WORLD, MPI_STATUS_IGNORE);
+  SHOW(rank);
+}
+
 static void null_and_oversized(void) {
   MPI_Status status;
   MPI_Request requests[2];
@@ -265,6 +273,7 @@ static void busy_rank(void) { until_released(1); }
 int main(int argc, char** argv) {
   const Scenario scenarios[] = {SCENARIO(freed_send),
                                 SCENARIO(wildcards),
+                                SCENARIO(token_past_broadcast),
                                 SCENARIO(null_and_oversized),
                                 SCENARIO(derived_types),
                                 SCENARIO(in_place),

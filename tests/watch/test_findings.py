@@ -66,9 +66,9 @@ def test_a_fault_is_named(tmp_path, program, scenario, ranks, options, kind, nam
         assert job.code == 3, job
 
 
-SOUND = ("freed_send wildcards null_and_oversized derived_types in_place cancelled_receives "
-         "thousands_open threads persistent_and_probes communicators windows_and_files "
-         "completed_in_finalize").split()
+SOUND = ("freed_send wildcards token_past_broadcast null_and_oversized derived_types in_place "
+         "cancelled_receives thousands_open threads persistent_and_probes communicators "
+         "windows_and_files completed_in_finalize").split()
 
 
 def assert_sound(job, folder):

@@ -145,7 +145,7 @@ def test_a_message_that_does_not_arrive_names_both_hosts(tmp_path, stored):
     for rank, peer in ((1, 3), (3, 1)):
         record = json.loads((stored / f"rank-{rank}.json").read_text())
         record["communicators"][-1]["sent"] = [[peer, 0, 1, 0, 0, 8, 0, 8, []]]
-        edit(stored / f"rank-{rank}.json", communicators=record["communicators"], host=f"node{rank}")
+        edit(stored / f"rank-{rank}.json", **{**record, "host": f"node{rank}"})
     result = diagnose(tmp_path)
     assert causes(result) == [("undelivered-message", [1, 3])]
     assert "rank 1 on node1; rank 3 on node3" in result.stdout
@@ -167,6 +167,6 @@ def test_bad_input_gets_one_message(tmp_path, stored):
 
 
 def test_a_script_is_watched_through(tmp_path):
-    job = run(SELVAGE, "watch", "--", "sh", "-c", '"$0" leak; exit 9', TEST_PROGRAMS / "watch_faulty",
-              cwd=tmp_path, ranks=1, env=QUICK_START)
+    job = run(SELVAGE, "watch", "--", "sh", "-c", '"$0" leak; exit 9',
+              TEST_PROGRAMS / "watch_faulty", cwd=tmp_path, ranks=1, env=QUICK_START)
     assert job.code == 9 and "request-leak" in job.stderr
