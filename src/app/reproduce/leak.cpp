@@ -25,7 +25,7 @@ constexpr int open_mpi_pool = 1 << 17;
 constexpr int smallest_pool = 1 << 14;  // still lets the recorder's warning come first
 constexpr int mpich_pool = 1 << 18;     // built into MPICH 4.0
 
-constexpr double most_seconds = 40;
+constexpr double most_seconds = open_mpi ? 40 : 100;  // the others have a larger pool to empty
 constexpr int progress_lines = 8;
 
 std::int64_t number_in(const char* variable) {

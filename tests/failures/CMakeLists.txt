@@ -1,0 +1,6 @@
+if(NOT TARGET selvage::solver)
+  return()
+endif()
+
+selvage_pytest(reproduce TIMEOUT 600)
+selvage_pytest(failure_scripts TIMEOUT 600)
