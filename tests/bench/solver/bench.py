@@ -134,7 +134,8 @@ class Bench:
         verdict = "met" if statistics.median(ratios) >= row.target else "MISSED"
         print(f"| {row.name} | {nodes:,} | {spread(ours, 1)} | {spread(theirs, 1)} "
               f"| {spread(ratios, 2)} | {row.target:.2f} {verdict} "
-              f"| {floor / statistics.median(ours):.0%} of {peak:.0f} GFLOP/s, {bandwidth:.0f} GB/s "
+              f"| {floor / statistics.median(ours):.0%} "
+              f"of {peak:.0f} GFLOP/s, {bandwidth:.0f} GB/s "
               f"| {pairs[0][0]['simd_bits']}, {pairs[0][1]['simd_bits']} |", flush=True)
 
     def memory(self) -> None:
