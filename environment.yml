@@ -15,6 +15,9 @@ dependencies:
   - hdf5 * mpi_openmpi_*
   - metis
   - elfutils
+  - liblzma-devel  # these three for the pkg-config file of elfutils
+  - zlib
+  - zstd
   - cli11
   - fmt
   - muparser
