@@ -4,11 +4,13 @@ if(missing_test_tools)
 endif()
 include(support/SelvageTests.cmake)
 
+set(folders halo watch bench/halo bench/watch)
+if(SELVAGE_SOLVER)
+  list(APPEND folders grid dg solver report check_mpi install bench/solver)
+endif()
+
 # A test carries its folder's name as a label, for `ctest -L`.
-file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
-     */CMakeLists.txt bench/*/CMakeLists.txt)
 foreach(folder IN LISTS folders)
-  get_filename_component(folder "${folder}" DIRECTORY)
   add_subdirectory(${folder})
   set_property(DIRECTORY ${folder} PROPERTY LABELS ${folder})
 endforeach()

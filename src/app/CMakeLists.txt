@@ -1,10 +1,17 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
-add_executable(selvage ${sources})
-string(MD5 source_list "${sources}")
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "-frandom-seed=${source_list}")
-target_link_libraries(selvage PRIVATE nlohmann_json::nlohmann_json)
-foreach(library watch cli report solver output config io grid halo comm diagnose)
-  if(TARGET selvage::${library})
-    target_link_libraries(selvage PRIVATE selvage::${library})
-  endif()
-endforeach()
+add_executable(selvage main.cpp diagnose_command.cpp snapshot_command.cpp watch_command.cpp)
+# The recorder comes first, so that its MPI functions stand before the library's.
+target_link_libraries(selvage PRIVATE selvage::watch selvage::cli selvage::diagnose)
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_DEFINITIONS SELVAGE_WITH_SOLVER=$<BOOL:${SELVAGE_SOLVER}>)
+
+if(SELVAGE_SOLVER)
+  target_sources(selvage PRIVATE
+    check_mpi_command.cpp compare_command.cpp mesh_command.cpp mesh_report.cpp
+    partition_command.cpp reproduce_command.cpp run_command.cpp soak_command.cpp
+    check_mpi/eager_limit.cpp check_mpi/findings.cpp check_mpi/leak.cpp check_mpi/pair.cpp
+    check_mpi/progress.cpp check_mpi/survey.cpp
+    reproduce/cancelled_send.cpp reproduce/chunk_order.cpp reproduce/collective_order.cpp
+    reproduce/eager_limit.cpp reproduce/failure.cpp reproduce/leak.cpp reproduce/overwrite.cpp
+    reproduce/ring.cpp)
+  target_link_libraries(selvage PRIVATE selvage::report selvage::solver nlohmann_json::nlohmann_json)
+endif()
