@@ -3,6 +3,21 @@
 
 #include "app/commands.hpp"
 
+namespace {
+
+std::vector<selvage::cli::Command> all_commands() {
+  using namespace selvage::app;
+  std::vector commands{watch_command(), snapshot_command(), diagnose_command()};
+#if SELVAGE_WITH_SOLVER
+  commands.insert(commands.begin(),
+                  {run_command(), compare_command(), soak_command(), reproduce_command(),
+                   check_mpi_command(), mesh_command(), partition_command()});
+#endif
+  return commands;
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   using namespace selvage;
   const cli::Command program{"selvage",
@@ -10,38 +25,7 @@ int main(int argc, char** argv) {
                              "mpirun -n 4 selvage run inputs/vortex.toml",
                              {},
                              {}};
-  const std::vector<cli::Command> commands {
-#if __has_include("app/run_command.cpp")
-    app::run_command(),
-#endif
-#if __has_include("app/compare_command.cpp")
-        app::compare_command(),
-#endif
-#if __has_include("app/soak_command.cpp")
-        app::soak_command(),
-#endif
-#if __has_include("app/reproduce_command.cpp")
-        app::reproduce_command(),
-#endif
-#if __has_include("app/check_mpi_command.cpp")
-        app::check_mpi_command(),
-#endif
-#if __has_include("app/watch_command.cpp")
-        app::watch_command(),
-#endif
-#if __has_include("app/snapshot_command.cpp")
-        app::snapshot_command(),
-#endif
-#if __has_include("app/diagnose_command.cpp")
-        app::diagnose_command(),
-#endif
-#if __has_include("app/mesh_command.cpp")
-        app::mesh_command(),
-#endif
-#if __has_include("app/partition_command.cpp")
-        app::partition_command(),
-#endif
-  };
+  const std::vector<cli::Command> commands = all_commands();
   const cli::Parsed parsed = cli::parse(program, commands, {argv + 1, argv + argc});
   if (parsed.command == nullptr) return static_cast<int>(cli::print(parsed));
   try {
