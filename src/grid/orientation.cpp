@@ -102,9 +102,9 @@ Oriented orient_cells(NodalMesh& mesh, CellAxes axes) {
       ++result.mirrored_elements;
     }
 
-    const Symmetry& symmetry = best_symmetry(
-        symmetries, mirror,
-        axes == CellAxes::along_xyz ? directions_of(mesh, cell) : std::array<Point, 3>{});
+    const std::array<Point, 3> directions =
+        axes == CellAxes::along_xyz ? directions_of(mesh, cell) : std::array<Point, 3>{};
+    const Symmetry& symmetry = best_symmetry(symmetries, mirror, directions);
     const std::span<int> nodes = mesh.nodes_of(cell);
     old_nodes.assign(nodes.begin(), nodes.end());
     for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i] = old_nodes[symmetry.old_point[i]];

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/stopwatch.hpp"
+#include "halo/round_trip.hpp"
 #include "report/statistics.hpp"
 #include "solver/measures.hpp"
 
@@ -74,20 +75,8 @@ void take_turns(std::vector<Runner>& runners, const Budget& budget, MPI_Comm com
 Runner exchange_runner(std::shared_ptr<halo::Exchange> exchange) {
   const bool faulty = !exchange->strategy().safe();
   std::vector<double> values(exchange->statistics().largest_message_bytes / sizeof(double));
-  // `shared` moves its data only as they are written and read, so that has to be timed too.
-  auto once = [exchange = std::move(exchange), values = std::move(values)]() mutable {
-    const std::vector<halo::Peer>& peers = exchange->pattern().peers;
-    const std::span<double* const> outgoing = exchange->outgoing();
-    for (std::size_t i = 0; i < peers.size(); ++i) {
-      std::copy_n(values.data(), peers[i].send_count, outgoing[i]);
-    }
-    exchange->start();
-    const std::span<const double* const> incoming = exchange->finish();
-    for (std::size_t i = 0; i < peers.size(); ++i) {
-      std::copy_n(incoming[i], peers[i].receive_count, values.data());
-    }
-  };
-  auto run = [once = std::move(once)](int count) mutable {
+  auto run = [exchange = std::move(exchange), values = std::move(values)](int count) mutable {
+    const auto once = [&] { halo::round_trip(*exchange, exchange->pattern().peers, values); };
     once();
     const Stopwatch watch;
     for (int i = 0; i < count; ++i) once();

@@ -7,6 +7,7 @@
 #include "base/stopwatch.hpp"
 #include "comm/requests.hpp"
 #include "halo/buffers.hpp"
+#include "halo/round_trip.hpp"
 #include "halo/strategies/built_in.hpp"
 #include "halo/verify.hpp"
 
@@ -42,21 +43,12 @@ double slowest(const Pattern& pattern, double seconds) {
   return seconds;
 }
 
-// Collective. The buffers are written and read, since `shared` moves its data only then.
+// Collective.
 double time_batch(Strategy& strategy, const Pattern& pattern, int exchanges,
                   std::vector<double>& scratch) {
-  const std::vector<Peer>& peers = pattern.peers;
   const Stopwatch watch;
   for (int exchange = 0; exchange < exchanges; ++exchange) {
-    const std::span<double* const> outgoing = strategy.outgoing();
-    for (std::size_t i = 0; i < peers.size(); ++i) {
-      std::copy_n(scratch.data(), peers[i].send_count, outgoing[i]);
-    }
-    strategy.start();
-    const std::span<const double* const> incoming = strategy.finish();
-    for (std::size_t i = 0; i < peers.size(); ++i) {
-      std::copy_n(incoming[i], peers[i].receive_count, scratch.data());
-    }
+    round_trip(strategy, pattern.peers, scratch);
   }
   return slowest(pattern, watch.seconds() / exchanges);
 }
