@@ -65,7 +65,7 @@ def test_vortex_example_follows_its_exact_solution(tmp_path):
 
 
 def test_taylor_green_reaches_the_end_at_order_8(tmp_path):
-    result = selvage("run", TAYLOR_GREEN, cwd=tmp_path, settings={"mesh.cells": [2, 2, 2]})
+    result = selvage("run", TAYLOR_GREEN, cwd=tmp_path, ranks=2, timeout=280)
     assert (result.ok().summary["time"], result.summary["order"]) == (20, 8)
     history = np.genfromtxt(tmp_path / "taylor-green.out/history.csv", delimiter=",", names=True)
     assert history["kinetic_energy"][0] == approx(np.pi**3, rel=1e-4)

@@ -15,6 +15,11 @@ set(SELVAGE_TEST_ENVIRONMENT
   "SELVAGE_TEST_BUILD=${PROJECT_BINARY_DIR}"
   "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support"
   PYTHONDONTWRITEBYTECODE=1)
+if(SELVAGE_SANITIZE)
+  # MPI libraries keep memory past MPI_Finalize.
+  list(APPEND SELVAGE_TEST_ENVIRONMENT
+    ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1)
+endif()
 
 add_library(selvage_mpi_test_main STATIC support/mpi_test_main.cpp)
 target_link_libraries(selvage_mpi_test_main PUBLIC GTest::gtest MPI::MPI_CXX)
