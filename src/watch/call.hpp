@@ -55,13 +55,12 @@ class Call {
   }
   Site* site() const { return site_; }
   Operation operation(Role role, Communicator* communicator) const {
-    Operation made;
-    made.role = role;
-    made.site = site_;
-    made.communicator = communicator;
-    made.serial = ++recorder->serial;
-    made.started = recorder->now();
-    return made;
+    return {role, site_, communicator, ++recorder->serial, recorder->now()};
+  }
+  // The same, as one that the thread waits for. A copy of fields just written would stall.
+  Operation& blocking_operation(Role role, Communicator* communicator) const {
+    return locals.thread->blocking.emplace_back(role, site_, communicator, ++recorder->serial,
+                                                recorder->now());
   }
 
   // Where the program keeps a request. In Fortran that is not where the C function finds it.

@@ -22,8 +22,7 @@ int source_of(Flow flow, const diagnose::Collective& entry) {
 }
 
 // Logs the communicator's next collective. Calls with the same `name_hash` match each other.
-void join(const Call& call, Thread& thread, Communicator& on, const Agreement& agreement,
-          std::uint64_t name_hash) {
+void join(const Call& call, Communicator& on, const Agreement& agreement, std::uint64_t name_hash) {
   Site& site = *call.site();
   diagnose::Collective entry{
       .ordinal = ++on.collectives, .site = site.index, .site_calls = site.calls};
@@ -45,7 +44,7 @@ void join(const Call& call, Thread& thread, Communicator& on, const Agreement& a
   recorder->communicators.log(on, entry, site.last_collective != entry.signature);
   site.last_collective = entry.signature;
 
-  Operation& operation = thread.blocking.emplace_back(call.operation(Role::collective, &on));
+  Operation& operation = call.blocking_operation(Role::collective, &on);
   operation.ordinal = entry.ordinal;
   operation.source = on.inter ? no_peer : source_of(agreement.flow, entry);
   recorder->note(EventKind::collective_started, operation);
@@ -67,9 +66,9 @@ int create(Call& call, MPI_Comm comm, MPI_Request* request, Add&& add,
   Communicator* parent = nullptr;
   return around(
       call,
-      [&](Thread& thread) {
+      [&](Thread&) {
         parent = &recorder->communicators.find(comm);
-        join(call, thread, *parent, {}, call.site()->call_hash);
+        join(call, *parent, {}, call.site()->call_hash);
       },
       [&](Thread& thread, int error) {
         end(call, thread, error, request);
@@ -82,9 +81,8 @@ int create(Call& call, MPI_Comm comm, MPI_Request* request, Add&& add,
 int on_file(Call& call, MPI_File file, bool closes) {
   return around(
       call,
-      [&](Thread& thread) {
-        join(call, thread, recorder->communicators.find_file(file), {.flow = Flow::unknown},
-             closes);
+      [&](Thread&) {
+        join(call, recorder->communicators.find_file(file), {.flow = Flow::unknown}, closes);
         if (closes) recorder->communicators.free_file(file, call.site());
       },
       [&](Thread& thread, int error) { end(call, thread, error); }, Activity::file_io);
@@ -93,9 +91,8 @@ int on_file(Call& call, MPI_File file, bool closes) {
 int on_window(Call& call, MPI_Win window, bool frees) {
   return around(
       call,
-      [&](Thread& thread) {
-        join(call, thread, recorder->communicators.find_window(window), {.flow = Flow::unknown},
-             frees);
+      [&](Thread&) {
+        join(call, recorder->communicators.find_window(window), {.flow = Flow::unknown}, frees);
         if (frees) recorder->communicators.free_window(window, call.site());
       },
       [&](Thread& thread, int error) { end(call, thread, error); });
@@ -106,8 +103,8 @@ int on_window(Call& call, MPI_Win window, bool frees) {
 int collective(Call& call, MPI_Comm comm, const Agreement& agreement, MPI_Request* request) {
   return around(
       call,
-      [&](Thread& thread) {
-        join(call, thread, recorder->communicators.find(comm), agreement, call.site()->call_hash);
+      [&](Thread&) {
+        join(call, recorder->communicators.find(comm), agreement, call.site()->call_hash);
       },
       [&](Thread& thread, int error) { end(call, thread, error, request); });
 }

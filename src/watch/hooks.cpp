@@ -48,8 +48,8 @@ void selvage_watch_begin_wait(const char* what, int world_rank) {
   const auto no_call = [] { return MPI_SUCCESS; };
   Call call(what, __builtin_return_address(0), 0, no_call);
   const Lock lock;
-  Thread& thread = call.enter();
-  thread.blocking.emplace_back(call.operation(Role::flag, nullptr)).peer = world_rank;
+  call.enter();
+  call.blocking_operation(Role::flag, nullptr).peer = world_rank;
 }
 
 void selvage_watch_end_wait() {

@@ -5,10 +5,12 @@
 namespace selvage::watch {
 namespace {
 
-// A message that cannot be delivered, like one to MPI_PROC_NULL, has no peer.
-Operation describe(const Call& call, Role role, const Message& message, Mode mode) {
+// Adds the message to those that the thread waits for. One that cannot be delivered, like one to
+// MPI_PROC_NULL, has no peer.
+Operation& describe(const Call& call, Role role, const Message& message,
+                    Mode mode = Mode::standard) {
   Communicator& on = recorder->communicators.find(message.comm);
-  Operation operation = call.operation(role, &on);
+  Operation& operation = call.blocking_operation(role, &on);
   const bool sends = role == Role::send;
   operation.mode = mode;
   operation.peer =
@@ -26,11 +28,6 @@ Operation describe(const Call& call, Role role, const Message& message, Mode mod
     operation.peer = no_peer;
   }
   return operation;
-}
-
-void begin(const Call& call, Thread& thread, Role role, const Message& message,
-           Mode mode = Mode::standard) {
-  start(thread.blocking.emplace_back(describe(call, role, message, mode)));
 }
 
 void end(Thread& thread, int error, const MPI_Status* status) {
@@ -69,7 +66,7 @@ void verify_overwritten(const Call& call, const Message& message, const MPI_Requ
 
 int send(Call& call, const Message& message, Mode mode) {
   return around(
-      call, [&](Thread& thread) { begin(call, thread, Role::send, message, mode); },
+      call, [&](Thread&) { start(describe(call, Role::send, message, mode)); },
       [&](Thread& thread, int error) { end(thread, error, nullptr); });
 }
 
@@ -77,7 +74,7 @@ int receive(Call& call, const Message& message, MPI_Status*& status) {
   MPI_Status own;
   if (status == MPI_STATUS_IGNORE) status = &own;
   return around(
-      call, [&](Thread& thread) { begin(call, thread, Role::receive, message); },
+      call, [&](Thread&) { start(describe(call, Role::receive, message)); },
       [&](Thread& thread, int error) { end(thread, error, status); });
 }
 
@@ -86,9 +83,9 @@ int send_receive(Call& call, const Message& out, const Message& in, MPI_Status*&
   if (status == MPI_STATUS_IGNORE) status = &own;
   return around(
       call,
-      [&](Thread& thread) {
-        begin(call, thread, Role::send, out);
-        begin(call, thread, Role::receive, in);
+      [&](Thread&) {
+        start(describe(call, Role::send, out));
+        start(describe(call, Role::receive, in));
       },
       [&](Thread& thread, int error) { end(thread, error, status); });
 }
@@ -96,9 +93,9 @@ int send_receive(Call& call, const Message& out, const Message& in, MPI_Status*&
 int start_message(Call& call, Role role, const Message& message, Mode mode, MPI_Request* request) {
   return around(
       call,
-      [&](Thread& thread) {
+      [&](Thread&) {
         if (recorder->strict && role == Role::send) verify_overwritten(call, message, request);
-        begin(call, thread, role, message, mode);
+        start(describe(call, role, message, mode));
       },
       [&](Thread& thread, int error) {
         if (error != MPI_SUCCESS) return withdraw(thread.blocking.front());
@@ -113,12 +110,11 @@ int start_message(Call& call, Role role, const Message& message, Mode mode, MPI_
 
 int prepare_message(Call& call, Role role, const Message& message, Mode mode,
                     MPI_Request* request) {
-  Operation operation;
   return around(
-      call, [&](Thread&) { operation = describe(call, role, message, mode); },
-      [&](Thread&, int error) {
+      call, [&](Thread&) { describe(call, role, message, mode); },
+      [&](Thread& thread, int error) {
         if (error != MPI_SUCCESS) return;
-        Request& added = add_request(call, request, operation);
+        Request& added = add_request(call, request, thread.blocking.front());
         added.persistent = true;
         keep_send_buffer(added, message);
       });
@@ -163,9 +159,8 @@ int probe(Call& call, int peer, int tag, MPI_Comm comm, const int* flag, bool ta
   if (status == MPI_STATUS_IGNORE) status = &own;
   return around(
       call,
-      [&](Thread& thread) {
-        thread.blocking.push_back(
-            describe(call, Role::probe, {nullptr, 0, {}, peer, tag, comm}, Mode::standard));
+      [&](Thread&) {
+        describe(call, Role::probe, {nullptr, 0, {}, peer, tag, comm});
       },
       [&](Thread& thread, int error) {
         if (error != MPI_SUCCESS) return;

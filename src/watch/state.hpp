@@ -109,6 +109,10 @@ struct Communicator {
 enum class Mode : std::uint8_t { standard, synchronous, local };  // local: buffered or ready
 
 struct Operation {
+  Operation() = default;
+  Operation(Role its_role, Site* at, Communicator* on, std::int64_t number, double now)
+      : role(its_role), site(at), communicator(on), serial(number), started(now) {}
+
   Role role = Role::other;
   Mode mode = Mode::standard;
   bool has_request = false;

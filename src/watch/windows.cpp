@@ -14,8 +14,8 @@ void count(Channels& channels, const std::vector<int>& group, int tag) {
   for (const int peer : group) ++recorder->communicators.channel(channels, peer, tag).count;
 }
 
-void await(const Call& call, Thread& thread, Communicator& window, int peer, int tag) {
-  Operation& operation = thread.blocking.emplace_back(call.operation(Role::epoch, &window));
+void await(const Call& call, Communicator& window, int peer, int tag) {
+  Operation& operation = call.blocking_operation(Role::epoch, &window);
   operation.peer = peer;
   operation.tag = tag;
   operation.ordinal = recorder->communicators.channel(window.received, peer, tag).count;
@@ -41,11 +41,11 @@ int post_window(Call& call, MPI_Group group, MPI_Win window) {
 int start_window(Call& call, MPI_Group group, MPI_Win window) {
   return around(
       call,
-      [&](Thread& thread) {
+      [&](Thread&) {
         Communicator& own = recorder->communicators.find_window(window);
         own.access_group = recorder->communicators.world_ranks(group);
         count(own.received, own.access_group, post_tag);
-        for (const int peer : own.access_group) await(call, thread, own, peer, post_tag);
+        for (const int peer : own.access_group) await(call, own, peer, post_tag);
       },
       [](Thread&, int) {});
 }
@@ -53,11 +53,10 @@ int start_window(Call& call, MPI_Group group, MPI_Win window) {
 int access_window(Call& call, int peer, MPI_Win window) {
   return around(
       call,
-      [&](Thread& thread) {
+      [&](Thread&) {
         Communicator& own = recorder->communicators.find_window(window);
         const int target = own.world_rank(peer);
-        if (!own.access_group.empty() && target != no_peer)
-          await(call, thread, own, target, post_tag);
+        if (!own.access_group.empty() && target != no_peer) await(call, own, target, post_tag);
       },
       [](Thread&, int) {});
 }
@@ -66,9 +65,9 @@ int complete_window(Call& call, MPI_Win window) {
   Communicator* own = nullptr;
   return around(
       call,
-      [&](Thread& thread) {
+      [&](Thread&) {
         own = &recorder->communicators.find_window(window);
-        for (const int peer : own->access_group) await(call, thread, *own, peer, post_tag);
+        for (const int peer : own->access_group) await(call, *own, peer, post_tag);
       },
       [&](Thread& thread, int error) {
         count(own->sent, own->access_group, complete_tag);
@@ -80,9 +79,9 @@ int complete_window(Call& call, MPI_Win window) {
 int wait_window(Call& call, MPI_Win window, const int* flag) {
   return around(
       call,
-      [&](Thread& thread) {
+      [&](Thread&) {
         Communicator& own = recorder->communicators.find_window(window);
-        for (const int peer : own.exposure_group) await(call, thread, own, peer, complete_tag);
+        for (const int peer : own.exposure_group) await(call, own, peer, complete_tag);
       },
       [&](Thread& thread, int error) {
         flag != nullptr&&* flag == 0 ? note_failed_poll(thread, true)
@@ -94,9 +93,9 @@ int wait_window(Call& call, MPI_Win window, const int* flag) {
 int passive_window(Call& call, Passive what, int peer, MPI_Win window, bool exclusive) {
   return around(
       call,
-      [&](Thread& thread) {
+      [&](Thread&) {
         Communicator& own = recorder->communicators.find_window(window);
-        Operation& operation = thread.blocking.emplace_back(call.operation(Role::lock, &own));
+        Operation& operation = call.blocking_operation(Role::lock, &own);
         operation.peer = peer == MPI_ANY_SOURCE ? any_peer : own.world_rank(peer);
       },
       [&](Thread& thread, int error) {
