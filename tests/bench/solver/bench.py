@@ -39,6 +39,7 @@ class Row:
     ours: Solver
     baseline: Union[Peer, Solver]
     target: float  # the least ratio of the baseline's cost to ours
+    pairs_per_round: int = 1  # more where the target lies within the machine's noise
 
 
 def cube(order: int, cells: int, **more: Any) -> Solver:
@@ -56,10 +57,10 @@ ROWS = [
     Row("curved, order 4", Solver(4, mesh_edges=6), Peer(4, 16), 1.5),
     Row("curved, order 8", Solver(8, mesh_edges=3), Peer(8, 8), 1.5),
     Row("split form, order 4", cube(4, 16, volume="split"), Peer(4, 16), 1.0),
-    *(Row(f"order {order} against 4", cube(order, round(64 / order)), cube(4, 16), 1 / 1.3)
+    *(Row(f"order {order} against 4", cube(order, round(64 / order)), cube(4, 16), 1 / 1.3, 3)
       for order in (3, 5, 6, 7)),
     Row("scaling, 2 ranks against 1", Solver(4, SMALL, ranks=2, strategy="auto"),
-        Solver(4, SMALL, strategy="auto"), 0.85),
+        Solver(4, SMALL, strategy="auto"), 0.85, 7),
 ]
 
 
@@ -120,7 +121,8 @@ class Bench:
         return json.loads(text.splitlines()[-1])
 
     def compare(self, row: Row, rounds: int) -> None:
-        pairs = [(self.measure(row.ours), self.measure(row.baseline)) for _ in range(rounds)]
+        pairs = [(self.measure(row.ours), self.measure(row.baseline))
+                 for _ in range(rounds * row.pairs_per_round)]
         ours, theirs = ([run["ns_per_node_stage"] for run in side] for side in zip(*pairs))
         ratios = [b / a for a, b in zip(ours, theirs)]
         nodes = pairs[0][0]["mesh"]["elements"] * row.ours.order**3
