@@ -31,6 +31,9 @@ target_link_libraries(selvage_dg
   PUBLIC selvage::grid selvage::numerics selvage::physics
   PRIVATE PkgConfig::xxhash)
 
+# Instrumented, the unrolled kernel is very slow to compile at a higher level.
+set(optimisation $<IF:$<BOOL:${SELVAGE_SANITIZE}>,-O1,$<$<CONFIG:Release>:-O3>>)
+
 # Only the kernel uses the chosen instructions, so the program can start anywhere and explain
 # itself. One object for each dimension and order keeps a parallel build busy.
 foreach(dimension 2 3)
@@ -39,7 +42,7 @@ foreach(dimension 2 3)
     add_library(${kernel} OBJECT kernel_instance.cpp)
     target_compile_definitions(${kernel} PRIVATE
       SELVAGE_DIMENSION=${dimension} SELVAGE_ORDER=${order})
-    target_compile_options(${kernel} PRIVATE ${instructions} $<$<CONFIG:Release>:-O3>)
+    target_compile_options(${kernel} PRIVATE ${instructions} ${optimisation})
     target_link_libraries(${kernel} PRIVATE selvage::base xsimd)
     target_sources(selvage_dg PRIVATE $<TARGET_OBJECTS:${kernel}>)
     # Tools that read the compile commands need to see the kernel only in its two shapes.
