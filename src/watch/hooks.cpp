@@ -43,16 +43,20 @@ void selvage_watch_label(std::int64_t step, int stage) {
   recorder->note_progress();
 }
 
+// Calls made during the wait count as nested in it, or a probe would hide whom it waits for.
 void selvage_watch_begin_wait(const char* what, int world_rank) {
-  if (!recording()) return;
-  const auto no_call = [] { return MPI_SUCCESS; };
-  Call call(what, __builtin_return_address(0), 0, no_call);
-  const Lock lock;
-  call.enter();
-  call.blocking_operation(Role::flag, nullptr).peer = world_rank;
+  if (recording()) {
+    const auto no_call = [] { return MPI_SUCCESS; };
+    Call call(what, __builtin_return_address(0), 0, no_call);
+    const Lock lock;
+    call.enter();
+    call.blocking_operation(Role::flag, nullptr).peer = world_rank;
+  }
+  ++locals.depth;
 }
 
 void selvage_watch_end_wait() {
+  --locals.depth;
   if (!recording() || locals.thread == nullptr) return;
   const Lock lock;
   recorder->note_progress(Call::leave());

@@ -41,7 +41,8 @@ inline void label(std::int64_t step, int stage) {
 }
 
 // Spans a wait for another rank that is not an MPI call, such as a loop on a flag in shared
-// memory. Its end counts as progress. `what` is a string literal: "a shared-memory flag".
+// memory. Its end counts as progress, and MPI calls within it are not recorded. `what` is a string
+// literal: "a shared-memory flag".
 class Wait {
  public:
   [[gnu::always_inline]] Wait(const char* what, int world_rank) {

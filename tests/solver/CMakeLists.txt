@@ -13,7 +13,7 @@ endforeach()
 add_executable(c_user c_user.c)
 target_link_libraries(c_user PRIVATE selvage::capi)
 
-foreach(name results bad_input restart output fortran)
+foreach(name results bad_input restart stalls output fortran)
   selvage_pytest(${name})
 endforeach()
 selvage_pytest(soak TIMEOUT 1800)

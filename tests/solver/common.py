@@ -10,6 +10,7 @@ ADVECTION, BUMP, LEAK, TAYLOR_GREEN, VORTEX, WAVE = (
     for name in ("advection", "bump", "leak", "taylor-green", "vortex", "density-wave"))
 SAFE = ["waitall-both", "sendrecv", "neighbor", "ordered", "persistent", "rma", "shared", "chunked",
         "auto"]
+FOR_EVER = {"time": "{steps = 1_000_000_000}", "output.dir": "out"}
 
 
 def message(result, code):

@@ -13,10 +13,8 @@ from pathlib import Path
 import h5py
 import pytest
 
-from common import ADVECTION, BUMP, HERE, WAVE, message, sets
-from launch import SELVAGE, finish, run, selvage, start
-
-FOR_EVER = {"time": "{steps = 1_000_000_000}", "output.dir": "out"}
+from common import ADVECTION, BUMP, FOR_EVER, HERE, WAVE, message, sets
+from launch import SELVAGE, descendants, finish, run, selvage, start, wait_until
 
 
 def solve(case, folder, *flags, ranks=None, **settings):
@@ -35,13 +33,6 @@ def expect_to_go_on(case, folder, step):
     summary = solve(case, folder, "--restart", time=f"{{steps = {step + 5}}}").ok().summary
     assert summary["restarted_from_step"] == step
     assert summary["checksum"] == unbroken(case, folder, step + 5)["checksum"]
-
-
-def wait_until(condition, process):
-    deadline = time.monotonic() + 100
-    while not condition():
-        assert process.poll() is None and time.monotonic() < deadline, finish(process, 1)
-        time.sleep(0.001)
 
 
 @pytest.mark.parametrize("ranks, step_size", [(2, "cfl = 0.9"), (7, "dt = 0.003")])
@@ -95,12 +86,6 @@ def test_the_wall_limit_stops_the_run(tmp_path):
     summary = solve(ADVECTION, tmp_path, ranks=2, **FOR_EVER, time__wall_limit=0.6).ok().summary
     assert not summary["finished"] and summary["ended_by"] == "wall-limit" and summary["steps"] > 0
     expect_to_go_on(ADVECTION, tmp_path, summary["steps"])
-
-
-def descendants(pid):
-    children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
-                for child in (task / "children").read_text().split()]
-    return children + [deeper for child in children for deeper in descendants(child)]
 
 
 def is_alive(pid):

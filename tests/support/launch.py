@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,20 @@ def finish(process, timeout=120):
         stdout, stderr = process.communicate(timeout=20)
         raise AssertionError(f"{process.args} took over {timeout} s\n{stdout}\n{stderr}") from None
     return Result(process.returncode, stdout, stderr)
+
+
+def wait_until(condition, process):
+    """Fails if the process ends first, or after 100 s."""
+    deadline = time.monotonic() + 100
+    while not condition():
+        assert process.poll() is None and time.monotonic() < deadline, finish(process, 1)
+        time.sleep(0.001)
+
+
+def descendants(pid):
+    children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
+                for child in (task / "children").read_text().split()]
+    return children + [deeper for child in children for deeper in descendants(child)]
 
 
 def run(*command, cwd, ranks=None, env=None, timeout=120):

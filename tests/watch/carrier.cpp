@@ -20,6 +20,8 @@ int main(int argc, char** argv) {
   watch::label(12, 3);
   if (scenario == "flags") {
     const watch::Wait wait("a shared-memory flag", 1 - rank);
+    int found = 0;
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
     pause();
   }
   MPI_Request request = MPI_REQUEST_NULL;

@@ -4,9 +4,8 @@ import json
 import shutil
 
 import pytest
-from launch import OPEN_MPI, SELVAGE, TEST_PROGRAMS, finish, run, selvage
-from watching import (HERE, QUICK_START, causes, diagnose, marked_lines, start_watched, wait_until,
-                      watch)
+from launch import OPEN_MPI, SELVAGE, TEST_PROGRAMS, finish, run, selvage, wait_until
+from watching import HERE, QUICK_START, causes, diagnose, marked_lines, start_watched, watch
 
 SOON = {"SELVAGE_WATCH_REPORT_AFTER": "1.1"}
 GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "1"}  # the default, between SIGTERM and SIGKILL

@@ -1,7 +1,6 @@
 """What the tests of the recorder share."""
 
 import re
-import time
 from pathlib import Path
 
 from launch import SELVAGE, TEST_PROGRAMS, finish, selvage, start
@@ -42,12 +41,3 @@ def marked_lines(program, mark):
             places.append(f"{source}:{call} (")
     assert places
     return places
-
-
-def wait_until(condition, process):
-    deadline = time.monotonic() + 100
-    while not condition():
-        assert process.poll() is None, finish(process)
-        if time.monotonic() > deadline:
-            finish(process, timeout=0)
-        time.sleep(0.05)

@@ -208,10 +208,9 @@ class Shared final : public Strategy {
   }
 
   // The peer may be held up by an earlier message that only this rank's library can push on.
-  // The probe means nothing to a profiler, so it goes past any.
   void let_mpi_progress() const {
     int found = 0;
-    PMPI_Iprobe(MPI_ANY_SOURCE, message_tag, pattern_.comm, &found, MPI_STATUS_IGNORE);
+    MPI_Iprobe(MPI_ANY_SOURCE, message_tag, pattern_.comm, &found, MPI_STATUS_IGNORE);
   }
 
   Pattern pattern_;
