@@ -22,7 +22,8 @@ class FaceReader {
 
   // Calls visit(node of the face, values across).
   SELVAGE_INLINE void for_each(const auto& visit) const {
-    for (int j = 0; j < (Dimension == 3 ? N : 1); ++j) {
+    constexpr int rows = power(N, Dimension - 2);
+    for (int j = 0; j < rows; ++j) {
 #pragma GCC unroll 1
       for (int i = 0; i < N; ++i) visit(j * N + i, at(i, j));
     }

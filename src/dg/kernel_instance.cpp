@@ -21,8 +21,9 @@ double run(const Sweep& sweep) {
 template <class Physics, int Order>
 Kernel kernel_for(bool curved) {
   const auto describe = []<class Batch>(std::type_identity<Batch>) {
+    constexpr std::size_t scratch_bytes = sizeof(typename Batch::Scratch);
     return Kernel{run<Batch, true>, run<Batch, false>, Batch::pack,
-                  sizeof(typename Batch::Scratch) / sizeof(double) + 1};
+                  scratch_bytes / sizeof(double) + 1};
   };
   return curved ? describe(std::type_identity<BatchKernel<Physics, Order, true>>())
                 : describe(std::type_identity<BatchKernel<Physics, Order, false>>());

@@ -17,8 +17,8 @@ SELVAGE_INLINE void add_product(const Square& matrix, const Line<N>& flux, Line<
   for (std::size_t i = 0; i < N; ++i) {
 #pragma GCC unroll 8
     for (std::size_t j = 0; j < N; ++j) {
-      // On Lobatto nodes the diagonal is zero but for its ends.
-      if (i == j && (N == 1 || (i != 0 && i != N - 1))) continue;
+      // On Lobatto nodes the diagonal is zero but for its ends, which cancel if they coincide.
+      if (i == j && (i == 0) == (i == N - 1)) continue;
       sum[i] = simd::fused(simd::Real(matrix[i][j]), flux[j], sum[i]);
     }
   }

@@ -74,7 +74,7 @@ std::string Evidence::communicator_name(int rank, std::uint64_t id) const {
 
 std::string Evidence::operation(int rank, const Operation& operation) const {
   const std::string on = communicator_name(rank, operation.communicator);
-  const std::string peer =
+  std::string peer =
       operation.peer == any_peer ? "any rank" : fmt::format("rank {}", operation.peer);
   const std::string tag = operation.tag == any_tag && operation.role != Role::send
                               ? "any tag"

@@ -45,9 +45,7 @@ class WaitBuilder {
   void add(Wait& wait, const Operation& operation) const {
     if (operation.cancelled && operation.role == Role::send) wait.explained = true;
     if (operation.role == Role::collective) return add_collective(wait, operation);
-    if (operation.peer == no_peer || operation.peer < any_peer ||
-        operation.peer >= evidence_.size())
-      return;
+    if (operation.peer < any_peer || operation.peer >= evidence_.size()) return;  // no_peer too
     switch (operation.role) {
       case Role::send:
       case Role::receive:

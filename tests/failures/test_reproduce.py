@@ -1,5 +1,6 @@
 """Every known failure is seen and diagnosed, and its cure leaves nothing to find."""
 
+import os
 import re
 
 import pytest
@@ -115,6 +116,8 @@ def test_below_the_eager_limit_the_ring_is_only_unsafe(tmp_path):
 @some_ranks
 @pytest.mark.parametrize("name", NAMES)
 def test_the_cure_finishes_with_no_finding(tmp_path, name, ranks):
+    if name == "leak" and not OPEN_MPI and ranks > len(os.sched_getaffinity(0)):
+        pytest.skip("with fewer cores than ranks, MPICH takes minutes to pass its pool's size")
     shorter = ["--pool", 4096, "--faces", 16] if name == "leak" else []
     result = reproduce(tmp_path, ranks, name, "--fixed", *shorter).ok()
     assert result.summary["findings"] == []
