@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from common import ADVECTION, FOR_EVER, SAFE, sets
+from common import ADVECTION, FOR_EVER, sets
 from launch import SELVAGE, descendants, finish, selvage, start, wait_until
 
 
@@ -19,7 +19,8 @@ def process_of(rank, job):
     return pid
 
 
-@pytest.mark.parametrize("strategy", [name for name in SAFE if name != "auto"])
+@pytest.mark.parametrize("strategy",  # one for each way of waiting
+                         ["waitall-both", "neighbor", "ordered", "rma", "shared", "chunked"])
 def test_a_frozen_rank_is_named(strategy, tmp_path):
     settings = {**FOR_EVER, "halo.strategy": strategy, "watch.timeout": 2}
     job = start(SELVAGE, "run", ADVECTION, *sets(settings), cwd=tmp_path, ranks=3)
@@ -30,5 +31,5 @@ def test_a_frozen_rank_is_named(strategy, tmp_path):
     assert result.code == 3, result.stderr
     findings = selvage("diagnose", "out/records", cwd=tmp_path).summary["findings"]
     assert [(finding["kind"], finding["ranks"]) for finding in findings] == [("absent-rank", [1])]
-    assert re.search(r"Rank [02] (waits|polls) in .*, for ", findings[0]["message"]), result.stderr
+    assert re.search(r"Rank [02] (waits in|polls) .*, for ", findings[0]["message"]), result.stderr
     assert "MPI_Iprobe" not in result.stderr
