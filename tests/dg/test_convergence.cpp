@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 
 #include "base/error.hpp"
@@ -35,16 +36,16 @@ void expect_slope(const grid::Mesh& coarse, const grid::Mesh& fine, const dg::Pr
 }
 
 // One of the project's meshes, each cell split in two along every direction `times` times over.
+// Gmsh 4.15 collapses edges if it reads and refines a periodic mesh twice, so it gets one call.
 grid::Mesh refined(const std::string& name, int times) {
-  std::filesystem::path path = std::filesystem::path(SELVAGE_SOURCE_DIR) / "mesh" / name;
-  for (int level = 1; level <= times; ++level) {
-    const std::string finer = fmt::format("refined-{}-{}", level, name);
-    setenv("COARSE", path.c_str(), 1);
-    setenv("FINE", finer.c_str(), 1);
-    EXPECT_EQ(std::system(R"(gmsh -v 1 "$COARSE" -refine -o "$FINE")"), 0);
-    path = finer;
-  }
-  return grid::gmsh::read(path);
+  const std::filesystem::path coarse = std::filesystem::path(SELVAGE_SOURCE_DIR) / "mesh" / name;
+  const std::string fine = fmt::format("refined-{}-{}", times, name);
+  std::ofstream("refine.geo") << fmt::format("For level In {{1:{}:1}}\nRefineMesh;\nEndFor\n",
+                                             times);
+  setenv("COARSE", coarse.c_str(), 1);
+  setenv("FINE", fine.c_str(), 1);
+  EXPECT_EQ(std::system(R"(gmsh -v 1 "$COARSE" refine.geo -save -o "$FINE")"), 0);
+  return grid::gmsh::read(fine);
 }
 
 class Convergence : public ::testing::TestWithParam<int> {
