@@ -1,5 +1,6 @@
 """Has Gmsh write meshes, and reads and writes version 2.2 text for tests that alter one."""
 
+import re
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +22,11 @@ def gmsh(folder, geometry, saves, order=1, **constants):
     lines += [f'Include "{geometry}";', f"Mesh.ElementOrder = {order};", "Mesh 3;"]
     lines += [f'{commands} Save "{name}";' for name, commands in saves.items()]
     (folder / "script.geo").write_text("\n".join(lines) + "\n")
-    run("gmsh", "-v", "1", "script.geo", "-parse_and_exit", cwd=folder).ok()
+    result = run("gmsh", "-v", "1", "script.geo", "-parse_and_exit", cwd=folder)
+    # Gmsh 4.15 writes prisms above order 2, but counts a table that it lacks for them as an error.
+    errors = re.findall(r"Error +: (?!Mesh generation error|Check the full)(\w.*)", result.stderr)
+    if not errors or not all(error.startswith("FaceClosureFull") for error in errors):
+        result.ok()
 
 
 def block(folder, kind, saves, **constants):
