@@ -90,6 +90,7 @@ TMPDIR="{folder}/$node" exec unshare --uts sh -c "hostname $node; $*"
     agent.chmod(0o755)
     hosts.write_text("127.0.0.2 slots=2\n127.0.0.3 slots=1\n")
     return {"OMPI_MCA_plm_rsh_agent": str(agent), "OMPI_MCA_orte_default_hostfile": str(hosts),
+            "OMPI_MCA_btl": "^ofi,openib,uct",
             "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo"}
 
 

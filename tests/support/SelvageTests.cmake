@@ -11,6 +11,9 @@ set(SELVAGE_TEST_ENVIRONMENT
   OMPI_MCA_hwloc_base_binding_policy=none
   OMPI_MCA_mpi_yield_when_idle=1
   OMPI_MCA_odls_base_sigkill_timeout=0
+  # Probing for networks that one host does not need takes up to a second, and may print warnings.
+  OMPI_MCA_pml=ob1
+  OMPI_MCA_btl=^ofi,openib,tcp,uct
   "SELVAGE_TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}"
   "SELVAGE_TEST_BUILD=${PROJECT_BINARY_DIR}"
   "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support"

@@ -199,7 +199,8 @@ static void end_rank_1(void (*ending)(void)) {
 }
 
 static void do_abort(void) { MPI_Abort(WORLD, 7); }
-static void do_crash(void) { *(volatile int*)(size_t)(rank - 1) = 0; }
+/* Not a null pointer, which a sanitizer would report before the fault. */
+static void do_crash(void) { *(volatile int*)(size_t)(64 * rank) = 0; }
 static void do_exit(void) { exit(5); }
 static void do_kill(void) { raise(SIGKILL); }
 static void do_freeze(void) { raise(SIGSTOP); }

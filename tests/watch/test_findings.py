@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from launch import OPEN_MPI, TEST_PROGRAMS, run
-from watching import QUICK_START, causes, diagnose, marked_lines, watch
+from watching import causes, diagnose, marked_lines, watch
 
 HANGS = ("--timeout", 1.5)
 MAY_HANG = ("--timeout", 2)  # on some libraries, or in some runs
@@ -78,7 +78,7 @@ def assert_sound(job, folder):
 
 
 def test_correct_programs_are_left_alone(tmp_path):
-    plain = run(TEST_PROGRAMS / "watch_sound", *SOUND, cwd=tmp_path, ranks=3, env=QUICK_START).ok()
+    plain = run(TEST_PROGRAMS / "watch_sound", *SOUND, cwd=tmp_path, ranks=3).ok()
     assert [line.split()[0] for line in plain.stdout.splitlines()] == SOUND
     for options in (ENDS, STRICT):
         job = watch("sound", *SOUND, cwd=tmp_path, ranks=3, options=options)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from launch import OPEN_MPI, SELVAGE, TEST_PROGRAMS, finish, run, selvage, wait_until
-from watching import HERE, QUICK_START, causes, diagnose, marked_lines, start_watched, watch
+from watching import HERE, causes, diagnose, marked_lines, start_watched, watch
 
 SOON = {"SELVAGE_WATCH_REPORT_AFTER": "1.1"}
 GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "1"}  # the default, between SIGTERM and SIGKILL
@@ -83,7 +83,7 @@ def test_a_hang_on_40_ranks_is_told_briefly(tmp_path):
 
 
 def carrier(scenario, cwd):
-    return run(TEST_PROGRAMS / "watch_carrier", scenario, cwd=cwd, ranks=2, env=QUICK_START)
+    return run(TEST_PROGRAMS / "watch_carrier", scenario, cwd=cwd, ranks=2)
 
 
 @pytest.mark.parametrize("scenario, output, files", [
@@ -167,5 +167,5 @@ def test_bad_input_gets_one_message(tmp_path, stored):
 
 def test_a_script_is_watched_through(tmp_path):
     job = run(SELVAGE, "watch", "--", "sh", "-c", '"$0" leak; exit 9',
-              TEST_PROGRAMS / "watch_faulty", cwd=tmp_path, ranks=1, env=QUICK_START)
+              TEST_PROGRAMS / "watch_faulty", cwd=tmp_path, ranks=1)
     assert job.code == 9 and "request-leak" in job.stderr

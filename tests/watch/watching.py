@@ -7,15 +7,12 @@ from launch import SELVAGE, TEST_PROGRAMS, finish, selvage, start
 
 HERE = Path(__file__).parent
 SOURCES = {"faulty": "faulty.c", "sound": "sound.c"}
-# Open MPI spends a quarter of a second probing for networks that these tests do not use.
-QUICK_START = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "^openib,ofi,tcp,uct",
-               "OMPI_MCA_osc": "^ucx"}
 
 
 def start_watched(program, *scenarios, cwd, ranks, options=(), env=None):
     path = program if isinstance(program, Path) else TEST_PROGRAMS / f"watch_{program}"
     return start(SELVAGE, "watch", *options, "--", path, *scenarios,
-                 cwd=cwd, ranks=ranks, env={**QUICK_START, **(env or {})})
+                 cwd=cwd, ranks=ranks, env=env)
 
 
 def watch(*arguments, **options):
