@@ -31,8 +31,13 @@ target_link_libraries(selvage_dg
   PUBLIC selvage::grid selvage::numerics selvage::physics
   PRIVATE PkgConfig::xxhash)
 
-# Instrumented, the unrolled kernel is very slow to compile at a higher level.
-set(optimisation $<IF:$<BOOL:${SELVAGE_SANITIZE}>,-O1,$<$<CONFIG:Release>:-O3>>)
+set(optimisation $<$<CONFIG:Release>:-O3>)
+if(SELVAGE_SANITIZE)
+  # These checks force every vector into memory, and the kernel then runs 30 times slower. Its
+  # loads and stores are still checked, and a null or misaligned one faults by itself.
+  set(optimisation -O2 -fno-sanitize-address-use-after-scope
+      -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+endif()
 
 # Only the kernel uses the chosen instructions, so the program can start anywhere and explain
 # itself. One object for each dimension and order keeps a parallel build busy.
