@@ -14,6 +14,7 @@ set(SELVAGE_TEST_ENVIRONMENT
   # Probing for networks that one host does not need takes up to a second, and may print warnings.
   OMPI_MCA_pml=ob1
   OMPI_MCA_btl=^ofi,openib,tcp,uct
+  OMPI_MCA_osc=^pt2pt,ucx
   "SELVAGE_TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}"
   "SELVAGE_TEST_BUILD=${PROJECT_BINARY_DIR}"
   "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support"
