@@ -34,8 +34,14 @@ if(SELVAGE_SOLVER)
     endif()
     list(APPEND hdf5_files ${library})
   endforeach()
+  set(packages selvage-halo muparser libxxhash)
+  # Where toml++ is headers only, there is nothing to link, and it may have no pkg-config file.
+  get_target_property(toml_type tomlplusplus::tomlplusplus TYPE)
+  if(NOT toml_type STREQUAL "INTERFACE_LIBRARY")
+    list(APPEND packages tomlplusplus)
+  endif()
   selvage_pkg_config(selvage "Selvage's solver, for C++, C and Fortran"
     OWN fortran capi report solver output config io dg grid physics numerics cli
     OTHERS ${hdf5_files} ${METIS_LIBRARY}
-    REQUIRES selvage-halo muparser libxxhash tomlplusplus CFLAGS ${hdf5_includes})
+    REQUIRES ${packages} CFLAGS ${hdf5_includes})
 endif()

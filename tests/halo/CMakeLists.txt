@@ -1,4 +1,5 @@
-selvage_gtest(halo_units SOURCES comm_test.cpp exchange_test.cpp plan_test.cpp
+selvage_gtest(halo_units
+              SOURCES comm_test.cpp exchange_test.cpp plan_test.cpp ../support/allocations.cpp
               LIBRARIES selvage::halo RANKS 1 2 3)
 selvage_gtest(halo_property SOURCES property_test.cpp LIBRARIES selvage::halo RANKS 1 2 5)
 # It fills and checks millions of values.

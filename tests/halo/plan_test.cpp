@@ -1,27 +1,10 @@
 #include "halo/plan.hpp"
 
 #include <array>
-#include <atomic>
 #include <cstdint>
-#include <cstdlib>
-#include <new>
 
 #include "halo/support.hpp"
-
-namespace {
-std::atomic<long> allocations;
-}
-
-void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept {
-  ++allocations;
-  return std::malloc(bytes);
-}
-void* operator new(std::size_t bytes) {
-  if (void* memory = operator new(bytes, std::nothrow)) return memory;
-  throw std::bad_alloc();
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+#include "support/allocations.hpp"
 
 namespace selvage::test {
 namespace {
@@ -75,9 +58,9 @@ TEST(Plan, AllocatesNothingAfterTheFirstExchange) {
     for (int exchange = 0; exchange < 5; ++exchange) {
       plan.start(u, 5000);
       plan.finish(u);
-      if (exchange == 0) after_first = allocations;
+      if (exchange == 0) after_first = allocations();
     }
-    EXPECT_EQ(allocations, after_first) << name;
+    EXPECT_EQ(allocations(), after_first) << name;
   }
 }
 

@@ -3,7 +3,8 @@ if(NOT TARGET selvage::solver)
 endif()
 
 selvage_gtest(case SOURCES case_test.cpp clock_test.cpp LIBRARIES selvage::solver)
-selvage_gtest(simulation SOURCES simulation_test.cpp LIBRARIES selvage::solver RANKS 7)
+selvage_gtest(simulation SOURCES simulation_test.cpp ../support/allocations.cpp
+              LIBRARIES selvage::solver RANKS 7)
 
 foreach(program library_user own_main)
   add_executable(${program} ${program}.f90)

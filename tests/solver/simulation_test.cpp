@@ -3,24 +3,11 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <cstdlib>
-#include <new>
 
 #include "comm/agree.hpp"
 #include "output/file_order.hpp"
 #include "solver/measures.hpp"
-
-namespace {
-thread_local long allocations = 0;
-}
-
-void* operator new(std::size_t bytes) {
-  ++allocations;
-  if (void* memory = std::malloc(bytes)) return memory;
-  throw std::bad_alloc();
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+#include "support/allocations.hpp"
 
 namespace selvage::solver {
 namespace {
@@ -73,9 +60,9 @@ TEST(Simulation, AllocatesNothingInAStep) {
   Simulation simulation(example("bump", {"source.E=0.1*sin(x + t)", "boundary.inlet.v=0.01*t"}),
                         MPI_COMM_WORLD);
   simulation.step();
-  const long before = allocations;
+  const long before = test::allocations();
   for (int step = 0; step < 3; ++step) simulation.step();
-  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(test::allocations(), before);
   EXPECT_GT(before, 0);
 }
 
