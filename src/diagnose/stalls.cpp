@@ -346,8 +346,8 @@ class StallFinder {
           fmt::format("{}{} on {}", sides.empty() ? "" : "; ", ranks_phrase(there), host.first);
     }
     add({Kind::undelivered_message, ranks,
-         sentence(fmt::format("{}. Both ends have started it, yet it does not complete ({})",
-                              tell(wait, need), sides)),
+         sentence(fmt::format("{}. {} started it, yet it does not complete ({})", tell(wait, need),
+                              need.collective() ? "Every rank has" : "Both ends have", sides)),
          "The calls agree, so suspect the network or the MPI library: check the link between these "
          "hosts, or try another transport. Restart from the last checkpoint."},
         "");

@@ -3,4 +3,4 @@ if(NOT TARGET selvage::solver)
 endif()
 
 selvage_pytest(reproduce TIMEOUT 600)
-selvage_pytest(failure_scripts TIMEOUT 600)
+selvage_pytest(failure_scripts MEASURES_MEMORY TIMEOUT 600)

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from common import ADVECTION, BUMP, HERE, TAYLOR_GREEN, VORTEX, WAVE
-from launch import SHARED, selvage
+from launch import SANITIZED, SHARED, selvage
 
 # The errors are from the test suite of Trixi.jl, commit 37ff4ac5.
 PUBLISHED = {
@@ -64,6 +64,7 @@ def test_vortex_example_follows_its_exact_solution(tmp_path):
     assert summary["error"]["l2"][0] < 1e-3
 
 
+@pytest.mark.skipif(SANITIZED, reason="takes many minutes, in code that shorter tests cover")
 def test_taylor_green_reaches_the_end_at_order_8(tmp_path):
     result = selvage("run", TAYLOR_GREEN, cwd=tmp_path, ranks=2, timeout=280)
     assert (result.ok().summary["time"], result.summary["order"]) == (20, 8)

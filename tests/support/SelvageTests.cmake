@@ -22,7 +22,7 @@ set(SELVAGE_TEST_ENVIRONMENT
 if(SELVAGE_SANITIZE)
   # MPI libraries keep memory past MPI_Finalize.
   list(APPEND SELVAGE_TEST_ENVIRONMENT
-    ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1)
+    SELVAGE_TEST_SANITIZED=1 ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1)
 endif()
 
 add_library(selvage_mpi_test_main STATIC support/mpi_test_main.cpp)
@@ -32,6 +32,9 @@ target_link_libraries(selvage_mpi_test_main PUBLIC GTest::gtest MPI::MPI_CXX)
 function(selvage_test_properties name timeout processors)
   if(NOT timeout)
     set(timeout 300)
+  endif()
+  if(SELVAGE_SANITIZE)
+    math(EXPR timeout "4 * ${timeout}")
   endif()
   set_tests_properties(${name} PROPERTIES
     TIMEOUT ${timeout} PROCESSORS ${processors} ENVIRONMENT "${SELVAGE_TEST_ENVIRONMENT}")
@@ -61,11 +64,16 @@ function(selvage_gtest name)
   endif()
 endfunction()
 
-# selvage_pytest(NAME [TIMEOUT seconds]) runs test_NAME.py of the current folder.
+# selvage_pytest(NAME [MEASURES_MEMORY] [TIMEOUT seconds]) runs test_NAME.py of the current folder.
 function(selvage_pytest name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "MEASURES_MEMORY" "TIMEOUT" "")
   add_test(NAME ${name}
            COMMAND "${SELVAGE_PYTHON}" -m pytest -q -p no:cacheprovider --durations=5
                    "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
   selvage_test_properties(${name} "${arg_TIMEOUT}" 2)
+  if(SELVAGE_SANITIZE AND arg_MEASURES_MEMORY)
+    # The sanitizer holds on to freed memory, which would count as growth.
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+      ASAN_OPTIONS=detect_leaks=0:quarantine_size_mb=0:thread_local_quarantine_size_kb=0)
+  endif()
 endfunction()

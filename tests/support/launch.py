@@ -14,6 +14,7 @@ MPIEXEC = os.environ["SELVAGE_TEST_MPIEXEC"]
 SELVAGE = BUILD / "bin" / "selvage"
 SELVAGE_FORTRAN = BUILD / "bin" / "selvage-fortran"
 TEST_PROGRAMS = BUILD / "tests" / "bin"
+SANITIZED = "SELVAGE_TEST_SANITIZED" in os.environ
 
 _version = subprocess.run([MPIEXEC, "--version"], capture_output=True, text=True).stdout
 OPEN_MPI = "open-mpi" in _version.lower()
