@@ -3,12 +3,26 @@
 #include "comm/communicator.hpp"
 
 namespace selvage::comm {
+namespace {
+
+constexpr unsigned polls_per_retirement = 1024;
+
+// MPI_Testall completes all or none, which would hide from a diagnosis the message that is missing.
+void retire_finished(int count, MPI_Request* requests) {
+  for (int index = 0, done = 1; done != 0 && index != MPI_UNDEFINED;) {
+    MPI_Testany(count, requests, &index, &done, MPI_STATUS_IGNORE);
+  }
+}
+
+}  // namespace
 
 void wait_all(int count, MPI_Request* requests, Pace pace) {
   if (count == 0) return;
   // Through a volatile, since GCC takes MPICH's constant for an array of no elements.
   MPI_Status* volatile no_statuses = MPI_STATUSES_IGNORE;
+  unsigned polls = 0;
   for (Backoff backoff(pace);; backoff.pause()) {
+    if (++polls % polls_per_retirement == 0) retire_finished(count, requests);
     int done = 0;
     MPI_Testall(count, requests, &done, no_statuses);
     if (done != 0) return;
