@@ -207,7 +207,8 @@ static void windows_and_files(void) {
   MPI_File file;
   double* base = NULL;
   double own = rank + 4;
-  MPI_Win_allocate(8, 8, MPI_INFO_NULL, WORLD, &base, &window);
+  /* With 8 bytes, MPICH 4.0 lets a put land in the part of another rank. */
+  MPI_Win_allocate(64, 8, MPI_INFO_NULL, WORLD, &base, &window);
   MPI_Comm_group(WORLD, &all);
   MPI_Group_incl(all, 1, &previous, &origin);
   MPI_Group_incl(all, 1, &next, &target);
