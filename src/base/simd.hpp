@@ -96,7 +96,7 @@ class LaneMove {
 #else
   static_assert(lanes == 2, "build for SSE2, AVX2 with FMA, or AVX-512");
   SELVAGE_INLINE LaneMove(const std::uint8_t* from, std::uint8_t mask)
-      : from_upper_(from[0] == 1, from[1] == 1), mask_((mask & 1) != 0, (mask & 2) != 0) {}
+      : from_upper_(lanes_set(from[0], from[1])), mask_(lanes_set(mask & 1, mask & 2)) {}
   SELVAGE_INLINE Real operator()(Real into, Real values) const {
     const Real moved =
         select(from_upper_, xsimd::zip_hi(values, values), xsimd::zip_lo(values, values));
@@ -104,6 +104,10 @@ class LaneMove {
   }
 
  private:
+  SELVAGE_INLINE static __m128d lanes_set(int lower, int upper) {
+    return _mm_cmpneq_pd(_mm_setr_pd(lower, upper), _mm_setzero_pd());
+  }
+
   Mask from_upper_;
   Mask mask_;
 #endif
