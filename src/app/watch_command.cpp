@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "app/commands.hpp"
+#include "base/files.hpp"
 #include "base/launcher.hpp"
 #include "watch/options.hpp"
 
@@ -18,6 +19,8 @@ namespace fs = std::filesystem;
 struct WatchArguments {
   double timeout = INFINITY;
   bool strict = false;
+  bool profile = false;
+  std::string suppress;
   std::string folder = watch::default_folder;
   std::string summary;
   std::vector<std::string> program;
@@ -67,6 +70,11 @@ void pass_options(const WatchArguments& arguments) {
   if (std::isfinite(arguments.timeout))
     setenv(watch::timeout_variable, fmt::format("{}", arguments.timeout).c_str(), 1);
   if (arguments.strict) setenv(watch::strict_variable, "1", 1);
+  if (arguments.profile) setenv(watch::profile_variable, "1", 1);
+  if (!arguments.suppress.empty()) {
+    if (is_first_rank()) read_file(arguments.suppress, watch::largest_suppression_file);
+    setenv(watch::suppress_variable, fs::absolute(arguments.suppress).c_str(), 1);
+  }
   if (!arguments.summary.empty()) {
     const fs::path summary = fs::absolute(arguments.summary);
     require_writable(arguments.summary, summary.parent_path());
@@ -100,6 +108,10 @@ cli::Command watch_command() {
             &arguments->timeout},
            {"--strict", "Also check for buffer-reuse, type-mismatch and unsafe-send",
             &arguments->strict},
+           {"--profile", "Also record time, calls and bytes by call path, for `selvage profile`",
+            &arguments->profile},
+           {"--suppress", "Hide the findings that this file lists, by kind and module or function",
+            &arguments->suppress},
            {"--dir",
             "The folder for the records, which every rank can reach (default: selvage-records)",
             &arguments->folder},

@@ -20,6 +20,7 @@ struct Job {
   std::vector<int> lost;                       // ranks that no longer answer
   bool stopped = false;                        // by the watchdog
   std::vector<std::string> notes;              // on what is missing
+  std::string suppressions;                    // the text of the file given to --suppress
   SourceLines lines;
 };
 

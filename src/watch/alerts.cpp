@@ -1,6 +1,9 @@
+#include "watch/alerts.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "diagnose/source_lines.hpp"
@@ -11,10 +14,18 @@
 namespace selvage::watch {
 namespace {
 
+using Alert = std::pair<diagnose::Kind, int>;  // and the site's index
+
+// Whether each has been announced. Needs the lock.
+std::map<Alert, bool>& raised() {
+  static auto& alerts = *new std::map<Alert, bool>;
+  return alerts;
+}
+
 // Of all the ranks that leak at one line, only the first to notice speaks.
-bool is_first_to_notice(const diagnose::Site& site) {
+bool is_first_to_notice(diagnose::Kind kind, const diagnose::Site& site) {
   return !watchdog->options().folder_chosen ||
-         watchdog->folder().claim(fmt::format("warned-{:x}", site.offset));
+         watchdog->folder().claim(fmt::format("warned-{}-{:x}", name(kind), site.offset));
 }
 
 void warn(diagnose::Record record, int index) {
@@ -29,22 +40,40 @@ void warn(diagnose::Record record, int index) {
 
 }  // namespace
 
+void raise_alert(diagnose::Kind kind, const Site& site) {
+  if (raised().try_emplace({kind, site.index}).second) recorder->alerts = true;
+}
+
+void request_round(diagnose::Kind kind) { watchdog->request_round(kind); }
+
 // The thread that started the request speaks, since the library may end the job at any moment.
 void announce_alerts() {
   std::vector<Site*> piling;
   std::vector<int> withdrawn;
+  std::vector<Alert> fresh;
   {
     const Lock lock;
     recorder->alerts = false;
+    for (auto& [alert, announced] : raised()) {
+      if (!std::exchange(announced, true)) fresh.push_back(alert);
+    }
     for (Site& site : recorder->sites) {
       if (site.piling && !std::exchange(site.announced, true)) piling.push_back(&site);
       if (!site.piling && std::exchange(site.warned, false)) withdrawn.push_back(site.index);
     }
   }
-  if (piling.empty() && withdrawn.empty()) return;
+  if (piling.empty() && withdrawn.empty() && fresh.empty()) return;
   const diagnose::Record record = capture();
+  for (const auto& [kind, index] : fresh) {
+    if (!is_first_to_notice(kind, record.sites[index])) continue;
+    for (const diagnose::Finding& finding : diagnose::diagnose_alone(record)) {
+      if (finding.kind != kind) continue;
+      print(fmt::format("selvage: warning: {}. {}\n  What to do: {}\n", name(kind), finding.message,
+                        finding.advice));
+    }
+  }
   for (Site* site : piling) {
-    if (!is_first_to_notice(record.sites[site->index])) continue;
+    if (!is_first_to_notice(diagnose::Kind::request_leak, record.sites[site->index])) continue;
     warn(record, site->index);
     const Lock lock;
     site->warned = true;

@@ -33,7 +33,12 @@ class Watchdog {
   // Has the watchdog end the process with this signal, once the records are saved.
   void raise_afterwards(int signal) { signal_afterwards_ = signal; }
 
+  void request_round(diagnose::Kind kind) {
+    requested_ |= std::uint64_t{1} << static_cast<int>(kind);
+  }
+
  private:
+  std::atomic<std::uint64_t> requested_ = 0;
   void run();
   void tick(double seconds);
   bool stalled() const;
