@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <limits>
+#include <span>
 
 #include "base/files.hpp"
 #include "config/sections.hpp"
@@ -17,6 +19,7 @@ using Names = std::vector<std::string>;
 constexpr std::uintmax_t max_case_bytes = 256 << 10;
 constexpr std::int64_t max_count = 1'000'000'000'000'000;  // exact as a double
 constexpr int max_components = 1024;
+constexpr std::size_t max_probes = 10'000;
 
 // In the order of their enumerations.
 const Names equation_names{"advection", "euler"};
@@ -38,9 +41,18 @@ void keep_one(const Value*& first, const Value*& second) {
   (first->layer < second->layer ? first : second) = nullptr;
 }
 
+fs::path path_of(const Value& value) {
+  const std::string text = value.string();
+  try {
+    return expand_home(text);
+  } catch (const Error& error) {
+    throw value.place.error("{}", error.what());
+  }
+}
+
 // A path typed after --set may as well be relative to the working folder.
 fs::path mesh_path(const Value& value, const fs::path& case_file) {
-  const fs::path given = value.string();
+  const fs::path given = path_of(value);
   const fs::path beside_case = case_file.parent_path() / given;
   std::error_code ignored;
   if (value.layer == 0 || !fs::exists(given, ignored)) return fs::path(beside_case);
@@ -179,7 +191,7 @@ double duration(const Value& value) {
 double default_cfl(int order) { return std::min(1.0, 5.0 / order); }
 
 void read_time(const Value& table, int order, TimeSettings& time) {
-  table.allow_only({"end", "steps", "cfl", "dt", "wall_limit"});
+  table.allow_only({"end", "steps", "cfl", "dt", "wall_limit", "residual"});
   if (const Value* end = table.find("end")) {
     time.end = end->number();
     if (*time.end < 0) throw end->wrong_type("a time of 0 or more");
@@ -191,6 +203,13 @@ void read_time(const Value& table, int order, TimeSettings& time) {
   time.cfl = cfl != nullptr ? cfl->number_above(0) : default_cfl(order);
   if (dt != nullptr) time.dt = dt->number_above(0);
   if (const Value* limit = table.find("wall_limit")) time.wall_limit = duration(*limit);
+  if (const Value* residual = table.find("residual")) {
+    time.residual = residual->number();
+    if (*time.residual < 0 || *time.residual >= 1) {
+      throw residual->wrong_type("a factor below 1, such as 1e-8, or 0 for none");
+    }
+    if (*time.residual == 0) time.residual.reset();
+  }
 }
 
 void read_halo(const Value& table, HaloSettings& halo) {
@@ -200,15 +219,59 @@ void read_halo(const Value& table, HaloSettings& halo) {
 }
 
 void read_output(const Value& table, Case& result) {
-  table.allow_only({"dir", "snapshot_every", "checkpoint_every", "history_every"});
+  table.allow_only(
+      {"dir", "snapshot_every", "snapshot_interval", "checkpoint_every", "history_every"});
   const auto read_interval = [&](std::string_view key, std::int64_t& steps) {
     if (const Value* value = table.find(key)) steps = value->integer(0, max_count);
   };
   const Value* dir = table.find("dir");
-  result.output.dir = dir != nullptr ? dir->string() : result.file.stem().string() + ".out";
+  result.output.dir =
+      dir != nullptr ? path_of(*dir) : fs::path(result.file.stem().string() + ".out");
   read_interval("snapshot_every", result.output.snapshot_every);
   read_interval("checkpoint_every", result.output.checkpoint_every);
   read_interval("history_every", result.output.history_every);
+  if (const Value* interval = table.find("snapshot_interval")) {
+    result.output.snapshot_interval = interval->number();
+    if (interval->number() < 0) throw interval->wrong_type("a time of 0 or more");
+  }
+}
+
+// A list, or its only item without the brackets.
+std::span<const Value> one_or_more(const Value& value) {
+  return value.kind == Value::Kind::list ? std::span(value.items()) : std::span(&value, 1);
+}
+
+void read_forces(const Value& list, std::vector<std::string>& groups) {
+  for (const Value& item : one_or_more(list)) {
+    const std::string group = item.kind == Value::Kind::integer
+                                  ? std::to_string(item.integer(0, std::numeric_limits<int>::max()))
+                                  : item.string();
+    if (std::find(groups.begin(), groups.end(), group) != groups.end()) {
+      throw item.place.error("\"{}\" is listed twice", group);
+    }
+    groups.push_back(group);
+  }
+}
+
+void read_probes(const Value& list, std::vector<std::vector<double>>& probes) {
+  if (list.items().size() > max_probes) {
+    throw list.place.error("{} probes are given, and the limit is {}", list.items().size(),
+                           max_probes);
+  }
+  for (const Value& point : list.items()) {
+    if (point.kind != Value::Kind::list || point.items().size() < 2 || point.items().size() > 3) {
+      throw point.wrong_type("points of 2 or 3 coordinates, as in [[0.5, 0.25]]");
+    }
+    std::vector<double>& coordinates = probes.emplace_back();
+    for (const Value& coordinate : point.items()) coordinates.push_back(coordinate.number());
+  }
+}
+
+void read_analysis(const Value& table, Case& result) {
+  table.allow_only({"exact", "forces", "probes"});
+  if (const Value* exact = table.find("exact")) result.exact = exact->boolean();
+  if (const Value* forces = table.find("forces")) read_forces(*forces, result.analysis.forces);
+  if (const Value* probes = table.find("probes")) read_probes(*probes, result.analysis.probes);
 }
 
 void read_watch(const Value& table, WatchSettings& watch) {
@@ -260,14 +323,19 @@ Case parse_case(std::string text, const fs::path& file, const std::vector<std::s
   read_halo(section(root, "halo"), result.halo);
   read_output(section(root, "output"), result);
   read_watch(section(root, "watch"), result.watch);
+  read_analysis(section(root, "analysis"), result);
 
-  const Value& analysis = section(root, "analysis");
-  analysis.allow_only({"exact"});
-  if (const Value* exact = analysis.find("exact")) result.exact = exact->boolean();
   const Value& partition = section(root, "partition");
   partition.allow_only({"method"});
   read_choice(partition, "method", partition_names, result.mesh.method);
   return result;
+}
+
+OutputGuard guard_for(const Case& setup) {
+  return OutputGuard()
+      .reads("the case", setup.file)
+      .reads("the mesh", setup.mesh.file)
+      .keeps_results_in(setup.output.dir);
 }
 
 std::string name_of(physics::Equation::Kind kind) { return equation_names[static_cast<int>(kind)]; }

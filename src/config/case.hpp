@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/output_guard.hpp"
 #include "config/document.hpp"
 #include "config/formula.hpp"
 #include "dg/problem.hpp"
@@ -21,6 +22,7 @@ struct TimeSettings {
   double cfl = 1;
   std::optional<double> dt;          // if set, cfl is not used
   std::optional<double> wall_limit;  // seconds
+  std::optional<double> residual;    // also stop once the residual has fallen by this factor
 };
 
 // The names are checked by the solver, since programs can register strategies of their own.
@@ -29,12 +31,19 @@ struct HaloSettings {
   std::string reduction = "allreduce";
 };
 
-// Each interval is in steps, and 0 means never.
+// An interval of 0 means never.
 struct OutputSettings {
   std::filesystem::path dir;
-  std::int64_t snapshot_every = 0;
+  std::int64_t snapshot_every = 0;  // these three in steps
   std::int64_t checkpoint_every = 0;
   std::int64_t history_every = 100;
+  double snapshot_interval = 0;  // in simulated time
+};
+
+// Whether the mesh has such groups and points is checked once it is read.
+struct AnalysisSettings {
+  std::vector<std::string> forces;          // boundary groups, by name or number
+  std::vector<std::vector<double>> probes;  // each of 2 or 3 coordinates
 };
 
 struct WatchSettings {
@@ -68,6 +77,7 @@ struct Case {
   Formulas source;
   std::vector<BoundarySettings> boundaries;  // those that are not periodic
   bool exact = false;
+  AnalysisSettings analysis;
 
   TimeSettings time;
   HaloSettings halo;
@@ -84,6 +94,9 @@ Case read_case(const std::filesystem::path& file, const std::vector<std::string>
 // The text need not be on disk: `file` names the case and anchors a relative mesh.file.
 Case parse_case(std::string text, const std::filesystem::path& file,
                 const std::vector<std::string>& settings = {});
+
+// Protects the case's file, its mesh and its results.
+OutputGuard guard_for(const Case& setup);
 
 // The keys that decide what is solved, mesh aside, each with its value in one spelling.
 using Definition = std::map<std::string, std::string>;
