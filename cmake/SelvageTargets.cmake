@@ -40,3 +40,9 @@ function(selvage_library name)
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>"
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/selvage>")
 endfunction()
+
+# selvage_sources(VARIABLE) lists the C++ files of this folder and those below it.
+function(selvage_sources variable)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()

@@ -24,9 +24,9 @@ else()
 endif()
 message(STATUS "Selvage kernel: ${simd}")
 
-selvage_library(dg
-  aligned_array.cpp analysis.cpp batches.cpp boundary_states.cpp discretisation.cpp face_plan.cpp
-  geometry.cpp kernel_choice.cpp messages.cpp metrics.cpp source_term.cpp)
+selvage_sources(sources)
+list(REMOVE_ITEM sources kernel_instance.cpp)
+selvage_library(dg ${sources})
 target_link_libraries(selvage_dg
   PUBLIC selvage::grid selvage::numerics selvage::physics
   PRIVATE PkgConfig::xxhash)

@@ -1,9 +1,7 @@
-pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw libelf)
 
-selvage_library(diagnose
-  collectives.cpp diagnosis.cpp evidence.cpp folder.cpp formats.cpp fortran_lines.cpp
-  local_faults.cpp matching.cpp message_faults.cpp phrases.cpp source_lines.cpp stalls.cpp
-  unsafe_sends.cpp wait_graph.cpp)
+selvage_sources(sources)
+selvage_library(diagnose ${sources})
 target_link_libraries(selvage_diagnose
   PUBLIC selvage::base
   PRIVATE PkgConfig::libdw $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

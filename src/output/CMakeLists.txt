@@ -1,4 +1,4 @@
-selvage_library(output checkpoint.cpp checkpoint_header.cpp disk.cpp file_order.cpp history.cpp
-                lagrange_cell.cpp series.cpp snapshot.cpp)
+selvage_sources(sources)
+selvage_library(output ${sources})
 target_link_libraries(selvage_output PUBLIC selvage::config selvage::dg selvage::io selvage::comm
                       PRIVATE PkgConfig::xxhash)

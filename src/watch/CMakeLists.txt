@@ -1,8 +1,6 @@
 # The recorder. An executable that carries it links selvage::watch before anything that brings MPI.
-add_library(selvage_watch SHARED
-  alerts.cpp capture.cpp collectives.cpp communicators.cpp completion.cpp datatypes.cpp endings.cpp
-  hooks.cpp library.cpp lifetime.cpp operations.cpp point_to_point.cpp recorder.cpp requests.cpp
-  watchdog.cpp windows.cpp wrappers.cpp)
+selvage_sources(sources)
+add_library(selvage_watch SHARED ${sources})
 add_library(selvage::watch ALIAS selvage_watch)
 set_target_properties(selvage_watch PROPERTIES
   EXPORT_NAME watch
@@ -14,7 +12,7 @@ target_link_options(selvage_watch
 
 # It takes MPI's header but not its library; library.hpp says why.
 target_link_libraries(selvage_watch
-  PRIVATE selvage::diagnose Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE selvage::diagnose PkgConfig::libdw Threads::Threads ${CMAKE_DL_LIBS}
   INTERFACE MPI::MPI_C)
 target_include_directories(selvage_watch SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
 target_compile_definitions(selvage_watch PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
