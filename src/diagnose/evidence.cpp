@@ -56,7 +56,8 @@ bool Evidence::dead(int rank) const {
 
 std::string Evidence::line(int rank, int index) const {
   const Site& own = site(rank, index);
-  return fmt::format("{} at {}", own.call, lines_.find(own));
+  return fmt::format("{} at {}", own.call,
+                     own.path.empty() ? "an unknown place" : lines_.find(*record(rank), own));
 }
 
 std::string Evidence::place(int rank, int index) const {

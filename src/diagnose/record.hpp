@@ -6,29 +6,65 @@
 #include <string_view>
 #include <vector>
 
+#include "diagnose/rank_list.hpp"
+
 // What one rank knows at one moment. docs/records.md describes the stored form, in which
 // enumerations are numbers: add to their ends only. Every rank in a record is a world rank.
 namespace selvage::diagnose {
 
-inline constexpr int record_version = 1;
+inline constexpr int record_version = 2;
 
 inline constexpr int any_peer = -1;
 inline constexpr int no_peer = -2;
 inline constexpr int any_tag = -1;
 inline constexpr int other_tags = -2;  // the channel for all tags that found no room of their own
 inline constexpr int no_site = -1;
+inline constexpr int no_module = -1;
 
-// A line of the program that calls MPI.
+// The executable or a shared library.
+struct Module {
+  std::string path;
+  std::int64_t built = 0;  // its modification time, by which a rebuilt one is told apart
+};
+
+// A return address.
+struct Address {
+  int module = no_module;
+  std::uint64_t offset = 0;
+  auto operator<=>(const Address&) const = default;
+};
+
+using CallPath = std::vector<Address>;  // innermost first
+
+// What became of a site's requests that are still open.
+struct Omission {
+  int wait = no_site;  // the next wait after the latest one was started, if that left it out
+  int count = 0;       // of that wait
+  int index = -1;      // at which the request lay, if just past the end of that wait's array
+  std::int64_t overwritten = 0;  // times that a new request took the variable of an open one
+};
+
+// A way by which the program calls MPI.
 struct Site {
   std::string call;
-  std::string module;        // the executable or shared library
-  std::int64_t built = 0;    // its modification time, by which a rebuilt one is told apart
-  std::uint64_t offset = 0;  // of the return address
+  CallPath path;
   std::int64_t calls = 0;
+  double last_age = 0;    // of the latest call
   std::int64_t open = 0;  // requests started here, and neither completed nor freed
   bool piling = false;    // they keep growing in number while later operations complete
   double oldest_age = 0;
   double newest_age = 0;
+  Omission omission = {};
+};
+
+// In a sequence of calls, how often one at `to` came next after one at `from`. A call that was
+// skipped or added leaves a rare transition, however long ago that was.
+struct Transition {
+  int from = no_site;
+  int to = no_site;
+  std::int64_t count = 0;
+  std::int64_t first = 0;  // the place in the sequence, from 1, of the call at `to`
+  std::int64_t last = 0;
 };
 
 enum class Role {
@@ -39,7 +75,8 @@ enum class Role {
   epoch,  // waits until the peer has made `ordinal` window calls of the kind `tag`
   lock,   // of a window at the peer
   flag,   // a wait that is no MPI call
-  other
+  other,
+  atomic  // on a window at the peer, which fetches the same value time after time
 };
 
 // An operation in progress, or `count` that are alike.
@@ -57,6 +94,7 @@ struct Operation {
   double age = 0;
   bool synchronous = false;
   bool cancelled = false;
+  bool exclusive = false;  // the lock that it needs
 };
 
 enum class Activity { outside, inside, polling, file_io };
@@ -68,6 +106,19 @@ struct Thread {
   double seconds = 0;  // in this activity
   bool needs_all = true;
   std::vector<Operation> awaits;
+  int system_id = 0;
+};
+
+enum class StackKind { sampled, exit, crash, thrown };
+
+// Where a thread was seen outside MPI.
+struct Stack {
+  StackKind kind = StackKind::sampled;
+  int system_id = 0;  // of the thread
+  CallPath path;      // an interrupted instruction is given as its address plus one
+  int samples = 1;
+  std::string detail;  // such as the exception's type
+  double age = 0;
 };
 
 // The messages of a channel that had one type signature. Kept in strict mode.
@@ -90,6 +141,7 @@ struct Channel {
   int largest_site = no_site;
   std::int64_t largest_bytes = 0;
   std::vector<Signature> signatures;
+  std::vector<Transition> transitions;
 };
 
 struct Collective {
@@ -108,21 +160,28 @@ inline constexpr std::string_view reduction_names[] = {
     "MPI_LAND", "MPI_LOR",    "MPI_LXOR",   "MPI_BAND",          "MPI_BOR",
     "MPI_BXOR", "MPI_MAXLOC", "MPI_MINLOC", "a user's operation"};
 
+struct HeldLock {
+  int peer = no_peer;  // any_peer for MPI_Win_lock_all
+  bool exclusive = false;
+  int site = no_site;
+};
+
 // A communicator, window or file.
 struct Communicator {
   std::uint64_t id = 0;  // the same on every member; 0 if they cannot agree on one
   std::string name;      // if predefined
   int site = no_site;    // that made it
   int freed_site = no_site;
-  std::vector<int> members;
+  RankList members;  // with no_peer if some belong to another job
   bool window = false;
   bool uncounted = false;   // the channels miss some messages
   bool disordered = false;  // the ordinals of receives are unknown
   std::int64_t collectives = 0;
-  std::vector<Collective> log;  // some of the first and all of the latest, in order
+  std::vector<Collective> log;          // some of the first and all of the latest, in order
+  std::vector<Transition> transitions;  // among the collectives
   std::vector<Channel> sent;
   std::vector<Channel> received;
-  std::vector<int> locked;  // ranks at which this one holds the window's lock
+  std::vector<HeldLock> locks;  // of the window, that this rank holds
 };
 
 enum class FaultKind {
@@ -186,13 +245,21 @@ struct Record {
   std::int64_t step = -1;
   int stage = -1;
   int tag_limit = 0;
+  int thread_level = 0;       // provided: from 0 for MPI_THREAD_SINGLE to 3 for MPI_THREAD_MULTIPLE
   bool open_complete = true;  // `open` and the threads' `awaits` list every open receive
+  std::vector<Module> modules;
   std::vector<Site> sites;
+  std::int64_t calls = 0;               // that started a message or a collective
+  std::vector<Transition> transitions;  // among those calls
   std::vector<Thread> threads;
+  std::vector<Stack> stacks;
   std::vector<Operation> open;  // requests that no thread waits for
   std::vector<Communicator> communicators;
   std::vector<Fault> faults;
   std::vector<Event> events;
+
+  // One with no path if it is not on record.
+  const Module& module(const Address& address) const;
 };
 
 // One line of JSON.

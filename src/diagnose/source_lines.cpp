@@ -56,7 +56,7 @@ class Function {
 
   // The line of the site's call by the source, if that is Fortran and can be read. Else,
   // or if the source has no such call, `claimed`. 0 if it has several, and any could be the one.
-  int checked_line(const Site& site, const char* source, int claimed) {
+  int checked_line(const auto& site, const char* source, int claimed) {
     const int language = dwarf_srclang(unit_);
     if (language != DW_LANG_Fortran77 && language != DW_LANG_Fortran90 &&
         language != DW_LANG_Fortran95 && language != DW_LANG_Fortran03 &&
@@ -145,13 +145,16 @@ std::int64_t modification_time(const std::string& module) {
   return stat(module.c_str(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_mtime : 0;
 }
 
-const std::string& LineFinder::find(const Site& site) {
+const std::string& LineFinder::find(const Record& record, const Site& called) {
+  const Address inner = called.path.empty() ? Address{} : called.path.front();
+  const Place site{called.call, record.module(inner).path, record.module(inner).built,
+                   inner.offset};
   const auto [entry, added] = known_.try_emplace(fmt::format("{}+{:#x}", site.module, site.offset));
   if (added) entry->second = look_up(site);
   return entry->second;
 }
 
-Dwfl_Module* LineFinder::open(const Site& site) {
+Dwfl_Module* LineFinder::open(const Place& site) {
   const auto [entry, added] = modules_.try_emplace(site.module);
   Module& module = entry->second;
   if (added) {
@@ -162,7 +165,7 @@ Dwfl_Module* LineFinder::open(const Site& site) {
   return module.code;
 }
 
-std::string LineFinder::look_up(const Site& site) {
+std::string LineFinder::look_up(const Place& site) {
   if (site.module.empty()) return "an unknown place";
   const std::string module = file_name(site.module);
   if (site.built == 0 || modification_time(site.module) != site.built) {

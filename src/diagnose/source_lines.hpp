@@ -15,21 +15,27 @@ namespace selvage::diagnose {
 class LineFinder {
  public:
   explicit LineFinder(SourceLines& known) : known_(known) {}
-  const std::string& find(const Site& site);
+  const std::string& find(const Record& record, const Site& site);
 
  private:
+  struct Place {
+    std::string call;
+    std::string module;
+    std::int64_t built = 0;
+    std::uint64_t offset = 0;
+  };
   struct Module {
     std::shared_ptr<Dwfl> session;
     Dwfl_Module* code = nullptr;
   };
-  Dwfl_Module* open(const Site& site);
-  std::string look_up(const Site& site);
+  Dwfl_Module* open(const Place& site);
+  std::string look_up(const Place& site);
 
   SourceLines& known_;
   std::map<std::string, Module> modules_;
 };
 
-// The value of Site::built for a module as it is now; 0 if it is gone.
+// The value of Module::built for a module as it is now; 0 if it is gone.
 std::int64_t modification_time(const std::string& module);
 
 }  // namespace selvage::diagnose

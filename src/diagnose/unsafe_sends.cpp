@@ -65,7 +65,7 @@ class Replay {
     }
     const Communicator* own = evidence_.communicator(rank, event.communicator);
     if (own == nullptr) return none;
-    for (const int member : own->members) {
+    for (const int member : own->members.ranks()) {
       if (event.peer != any_peer && event.peer != member) continue;
       const std::size_t late = pending(
           {EventKind::collective_started, member, event.communicator, no_peer, 0, event.ordinal});

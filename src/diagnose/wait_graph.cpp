@@ -28,7 +28,7 @@ class WaitBuilder {
  private:
   std::vector<int> others(int rank, std::uint64_t id) const {
     const Communicator* own = evidence_.communicator(rank, id);
-    std::vector<int> ranks = own != nullptr ? own->members : std::vector<int>{};
+    std::vector<int> ranks = own != nullptr ? own->members.ranks() : std::vector<int>{};
     std::erase_if(ranks, [&](int r) { return r == rank || r < 0 || r >= evidence_.size(); });
     return ranks;
   }
@@ -108,8 +108,10 @@ class WaitBuilder {
     for (const int rank : members) {
       const Communicator* theirs = evidence_.communicator(rank, operation.communicator);
       if (theirs == nullptr) continue;
-      if (std::any_of(theirs->locked.begin(), theirs->locked.end(), [&](int target) {
-            return target == operation.peer || target == any_peer || operation.peer == any_peer;
+      if (std::any_of(theirs->locks.begin(), theirs->locks.end(), [&](const HeldLock& held) {
+            return (held.exclusive || operation.exclusive) &&
+                   (held.peer == operation.peer || held.peer == any_peer ||
+                    operation.peer == any_peer);
           })) {
         holders.push_back(rank);
       }

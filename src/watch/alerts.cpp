@@ -24,8 +24,10 @@ std::map<Alert, bool>& raised() {
 
 // Of all the ranks that leak at one line, only the first to notice speaks.
 bool is_first_to_notice(diagnose::Kind kind, const diagnose::Site& site) {
+  std::uint64_t hash = 0;
+  for (const diagnose::Address& address : site.path) hash = mix(hash, address.offset);
   return !watchdog->options().folder_chosen ||
-         watchdog->folder().claim(fmt::format("warned-{}-{:x}", name(kind), site.offset));
+         watchdog->folder().claim(fmt::format("warned-{}-{:x}", name(kind), hash));
 }
 
 void warn(diagnose::Record record, int index) {
@@ -82,7 +84,7 @@ void announce_alerts() {
     diagnose::SourceLines lines;
     print(fmt::format(
         "selvage: the warning is withdrawn: rank {} is completing its requests from {}.\n",
-        record.rank, diagnose::LineFinder(lines).find(record.sites[index])));
+        record.rank, diagnose::LineFinder(lines).find(record, record.sites[index])));
   }
 }
 

@@ -42,7 +42,7 @@ class Call {
     thread.site = site_;
     thread.activity = activity;
     thread.needs_all = true;
-    thread.since = recorder->now();
+    thread.since = site_->last_call = recorder->now();
     thread.blocking.clear();
     thread.claimed.clear();
     return thread;

@@ -1,6 +1,5 @@
 #include "watch/capture.hpp"
 
-#include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +7,6 @@
 #include <tuple>
 
 #include "base/stopwatch.hpp"
-#include "diagnose/source_lines.hpp"
 #include "watch/recorder.hpp"
 
 namespace selvage::watch {
@@ -71,7 +69,8 @@ diagnose::Thread stored(const Thread& thread) {
                         thread.site != nullptr ? thread.site->index : diagnose::no_site,
                         recorder->now() - thread.since,
                         thread.needs_all,
-                        {}};
+                        {},
+                        thread.system_id};
   if (is_polling(thread) && thread.failed_polls > 0) {
     copy.activity = Activity::polling;
     copy.site = thread.poll_site->index;
@@ -128,9 +127,15 @@ diagnose::Site stored(const Site& site) {
   const auto age = [](const Request* request) {
     return request != nullptr ? recorder->now() - request->operation.started : 0;
   };
-  return {site.call,       {},        0,           reinterpret_cast<std::uintptr_t>(site.address),
-          site.calls,      site.open, site.piling, age(site.oldest),
-          age(site.newest)};
+  return {site.call,
+          site.path,
+          site.calls,
+          recorder->now() - site.last_call,
+          site.open,
+          site.piling,
+          age(site.oldest),
+          age(site.newest),
+          site.open > 0 ? site.omission : diagnose::Omission{}};
 }
 
 std::vector<diagnose::Channel> stored(const Channels& channels) {
@@ -158,10 +163,25 @@ diagnose::Communicator stored(const Communicator& own) {
   std::vector<diagnose::Collective> log = own.first_collectives;
   log.insert(log.end(), own.latest_collectives.begin(), own.latest_collectives.end());
   put_in_order(log, &diagnose::Collective::ordinal);
-  return {own.id,          own.name,   index(own.site),  index(own.freed_site),
-          *own.members,    own.window, own.uncounted,    own.disordered,
-          own.collectives, log,        stored(own.sent), stored(own.received),
-          own.locked};
+  std::vector<diagnose::Transition> transitions;
+  for (const auto& [site, some] : own.transitions) {
+    transitions.insert(transitions.end(), some.begin(), some.end());
+  }
+  put_in_order(transitions, &diagnose::Transition::first);
+  return {own.id,
+          own.name,
+          index(own.site),
+          index(own.freed_site),
+          own.member_set,
+          own.window,
+          own.uncounted,
+          own.disordered,
+          own.collectives,
+          log,
+          transitions,
+          stored(own.sent),
+          stored(own.received),
+          own.locks};
 }
 
 void copy_state(diagnose::Record& record) {
@@ -175,7 +195,14 @@ void copy_state(diagnose::Record& record) {
   record.stage = recorder->stage;
   record.tag_limit = recorder->tag_limit;
   record.faults = recorder->faults;
-  for (const Site& site : recorder->sites) record.sites.push_back(stored(site));
+  record.thread_level = recorder->thread_level;
+  record.modules = recorder->modules.all();
+  record.calls = recorder->calls;
+  for (const Site& site : recorder->sites) {
+    record.sites.push_back(stored(site));
+    record.transitions.insert(record.transitions.end(), site.transitions.begin(),
+                              site.transitions.end());
+  }
   for (const Communicator& own : recorder->communicators.all())
     record.communicators.push_back(stored(own));
   copy_operations(record);
@@ -188,33 +215,6 @@ void copy_state(diagnose::Record& record) {
     record.events.push_back(ring[serial % ring.size()]);
   }
   put_in_order(record.events, &diagnose::Event::serial);
-}
-
-// Turns the sites' addresses into modules and offsets.
-int locate_sites(dl_phdr_info* module, std::size_t /*size*/, void* sites) {
-  std::string path;
-  std::int64_t built = 0;
-  for (diagnose::Site& site : *static_cast<std::vector<diagnose::Site>*>(sites)) {
-    const auto holds_site = [&](const ElfW(Phdr) & segment) {
-      return segment.p_type == PT_LOAD &&
-             site.offset - module->dlpi_addr - segment.p_vaddr < segment.p_memsz;
-    };
-    if (!site.module.empty() || site.offset == 0 ||
-        std::none_of(module->dlpi_phdr, module->dlpi_phdr + module->dlpi_phnum, holds_site)) {
-      continue;
-    }
-    if (path.empty()) {
-      const char* name = *module->dlpi_name != '\0' ? module->dlpi_name : "/proc/self/exe";
-      std::error_code failure;
-      path = std::filesystem::canonical(name, failure);
-      if (failure) path = *module->dlpi_name != '\0' ? name : program_invocation_name;
-      built = failure ? 0 : diagnose::modification_time(path);
-    }
-    site.module = path;
-    site.built = built;
-    site.offset -= module->dlpi_addr;
-  }
-  return 0;
 }
 
 }  // namespace
@@ -238,7 +238,6 @@ diagnose::Record capture(bool desperate) {
   copy_state(record);
   if (held) recorder->locked.store(false, std::memory_order_release);
 
-  dl_iterate_phdr(locate_sites, &record.sites);
   char host[256] = "";
   gethostname(host, sizeof host - 1);
   record.host = host;

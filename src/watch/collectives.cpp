@@ -43,6 +43,7 @@ void join(const Call& call, Communicator& on, const Agreement& agreement, std::u
   entry.history = on.history = mix(on.history, entry.signature);
   recorder->communicators.log(on, entry, site.last_collective != entry.signature);
   site.last_collective = entry.signature;
+  recorder->note_start(site);
 
   Operation& operation = call.blocking_operation(Role::collective, &on);
   operation.ordinal = entry.ordinal;

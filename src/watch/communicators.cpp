@@ -32,6 +32,11 @@ std::uint64_t id_from(std::uint64_t origin, const Communicator& communicator) {
 }  // namespace
 
 void Communicators::add_predefined(int rank) {
+  int provided = MPI_THREAD_SINGLE;
+  REAL(Query_thread)(&provided);
+  recorder->thread_level = (provided >= MPI_THREAD_FUNNELED ? 1 : 0) +
+                           (provided >= MPI_THREAD_SERIALIZED ? 1 : 0) +
+                           (provided >= MPI_THREAD_MULTIPLE ? 1 : 0);
   REAL(Comm_group)(MPI_COMM_WORLD, &world_group_);
   nothing_.members = nothing_.peers = std::make_shared<std::vector<int>>();
   Communicator& world = describe(MPI_COMM_WORLD);
@@ -69,6 +74,7 @@ Communicator& Communicators::describe(MPI_Comm handle) {
 
   Communicator& made = all_.emplace_back();
   made.inter = inter != 0;
+  made.member_set = diagnose::RankList::of(members);
   made.members = std::make_shared<std::vector<int>>(std::move(members));
   made.peers = made.inter ? std::make_shared<std::vector<int>>(std::move(remote)) : made.members;
   communicators_[handle] = &made;
@@ -114,6 +120,7 @@ Communicator& Communicators::copy(Communicator& parent, const Site* site) {
   made.site = site;
   made.inter = parent.inter;
   made.members = parent.members;
+  made.member_set = parent.member_set;
   made.peers = parent.peers;
   made.id = id_from(next_origin(parent), made);
   return made;
@@ -145,6 +152,11 @@ void Communicators::retire(Communicator& communicator, const Site* site) {
   freed_.erase(unused);
   recent_channels_.fill({});
   channels_ -= old->sent.size() + old->received.size();
+  for (const Channels* channels : {&old->sent, &old->received}) {
+    for (const auto& [key, channel] : *channels)
+      recorder->room_for_transitions += channel.transitions.size();
+  }
+  for (const auto& [later, some] : old->transitions) recorder->room_for_transitions += some.size();
   if (old->ring_size == long_log) --long_logs_;
   for (Thread& thread : recorder->threads) {
     std::erase_if(thread.polled, [&](const Operation& poll) { return poll.communicator == old; });
@@ -184,6 +196,11 @@ Channel& Communicators::look_up_channel(Channels& channels, int peer, int tag) {
 }
 
 void Communicators::log(Communicator& communicator, const diagnose::Collective& entry, bool novel) {
+  if (recorder->room_for_transitions > 0 || communicator.transitions.contains(entry.site)) {
+    count_transition(communicator.transitions[entry.site], communicator.last_collective_site,
+                     entry.site, entry.ordinal, recorder->room_for_transitions);
+  }
+  communicator.last_collective_site = entry.site;
   if (communicator.ring_size == 0) {
     communicator.ring_size = long_logs_ < most_long_logs ? long_log : short_log;
     long_logs_ += communicator.ring_size == long_log ? 1 : 0;

@@ -77,6 +77,31 @@ class Completion {
       thread.handles.push_back(handle);
       thread.claimed.push_back(request);
     }
+    if (waits_ && needs_all_) note_omissions();
+  }
+
+  // Evidence for the day that a site's requests turn out to leak.
+  void note_omissions() const {
+    constexpr std::ptrdiff_t near = 64;
+    const auto place = [&](int index) {
+      return reinterpret_cast<std::intptr_t>(call_.variable(argument_, requests_, index));
+    };
+    for (Site* site : recorder->unwaited_sites) {
+      site->unwaited = false;
+      const Request* left = site->newest;
+      if (left == nullptr || left->claimed || requests_ == nullptr) continue;
+      const std::ptrdiff_t index =
+          (reinterpret_cast<std::intptr_t>(left->variable) - place(0)) / (place(1) - place(0));
+      // Every place between the array's end and the request must hold an open request too.
+      bool adjoins = argument_ > 0 && index >= count_ && index < count_ + near;
+      for (int between = count_; adjoins && between < index; ++between) {
+        adjoins =
+            recorder->requests.last_in(call_.variable(argument_, requests_, between)) != nullptr;
+      }
+      site->omission = {call_.site()->index, count_, adjoins ? static_cast<int>(index) : -1,
+                        site->omission.overwritten};
+    }
+    recorder->unwaited_sites.clear();
   }
 
   void conclude(Thread& thread) const {

@@ -1,6 +1,7 @@
 #include "watch/operations.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace selvage::watch {
 namespace {
@@ -27,6 +28,8 @@ void check_thread(const Operation& operation) {
 void count(Channel& channel, const Operation& operation, std::int64_t bytes) {
   ++channel.count;
   channel.tag_sum += operation.tag;
+  count_transition(channel.transitions, channel.site, operation.site->index, channel.count,
+                   recorder->room_for_transitions);
   channel.site = operation.site->index;
   channel.bytes = bytes;
   if (bytes > channel.largest_bytes) {
@@ -146,6 +149,9 @@ void make_room() {
 
 void start(Operation& operation) {
   if (!is_message(operation)) return;
+  if (operation.site->calls != std::exchange(operation.site->counted_call, operation.site->calls)) {
+    recorder->note_start(*operation.site);
+  }
   operation.role == Role::send ? start_send(operation) : start_receive(operation);
 }
 
@@ -197,7 +203,11 @@ void finish(Operation& operation, const MPI_Status* status, Seen seen) {
 
 Request& add_request(const Call& call, const MPI_Request* handle, const Operation& operation) {
   if (recorder->requests.full()) make_room();
-  Request& request = recorder->requests.add(*handle, call.new_variable(handle));
+  const void* variable = call.new_variable(handle);
+  if (const Request* old = recorder->requests.last_in(variable); old != nullptr && old->active) {
+    ++old->operation.site->omission.overwritten;
+  }
+  Request& request = recorder->requests.add(*handle, variable);
   request.operation = operation;
   request.operation.has_request = true;
   if (operation.communicator != nullptr) ++operation.communicator->users;
@@ -213,6 +223,7 @@ void open_request(Request& request) {
   (site.newest != nullptr ? site.newest->newer : site.oldest) = &request;
   site.newest = &request;
   ++recorder->open_requests;
+  if (!std::exchange(site.unwaited, true)) recorder->unwaited_sites.push_back(&site);
   if (++site.open > site.peak) note_growth(site);
 }
 

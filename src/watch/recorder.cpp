@@ -1,6 +1,8 @@
 #include "watch/recorder.hpp"
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -13,7 +15,8 @@ Recorder* recorder = nullptr;
 
 namespace {
 
-constexpr std::size_t most_sites = 2048;
+constexpr std::size_t most_whole_paths = 3072;
+constexpr std::size_t most_sites = 4096;
 constexpr std::size_t most_faults = 128;
 constexpr std::size_t most_kept_events = 6144;
 constexpr std::int64_t events_kept_per_site = 128;
@@ -26,14 +29,24 @@ void forget_thread(void* thread) {
 
 }  // namespace
 
-Site& Recorder::add_site(const char* call, const void* address) {
-  if (sites.size() >= most_sites && address != nullptr) return site(call, nullptr);
+Site& Recorder::site_for(const char* call, const std::vector<std::uintptr_t>& path) {
+  return recorder->find_or_add(call, recorder->modules.locate(path));
+}
+
+Site& Recorder::find_or_add(const char* call, diagnose::CallPath path) {
+  auto hash = reinterpret_cast<std::uintptr_t>(call);
+  for (const diagnose::Address& address : path) hash = mix(hash, address.offset);
+  for (auto [known, end] = sites_by_hash_.equal_range(hash); known != end; ++known) {
+    if (known->second->call == call && known->second->path == path) return *known->second;
+  }
+  if (sites.size() >= most_whole_paths && path.size() > 1) return find_or_add(call, {path[0]});
+  if (sites.size() >= most_sites && !path.empty()) return find_or_add(call, {});
   Site& added = sites.emplace_back();
   added.call = call;
   added.call_hash = std::hash<std::string_view>{}(call);
-  added.address = address;
+  added.path = std::move(path);
   added.index = static_cast<int>(sites.size()) - 1;
-  added.next_in_bucket = std::exchange(sites_by_address_[site_bucket(address)], &added);
+  sites_by_hash_.emplace(hash, &added);
   keep_until = std::max(keep_until, events + events_kept_per_site);
   return added;
 }
@@ -46,6 +59,7 @@ Thread& Recorder::add_thread() {
   }();
   locals.thread = &threads.emplace_back();
   locals.thread->id = ++threads_seen_;
+  locals.thread->system_id = static_cast<int>(syscall(SYS_gettid));
   pthread_setspecific(at_thread_exit, locals.thread);
   return *locals.thread;
 }
@@ -91,7 +105,8 @@ diagnose::Operation stored(const Operation& operation) {
           .serial = operation.serial,
           .age = recorder->now() - operation.started,
           .synchronous = operation.mode == Mode::synchronous,
-          .cancelled = operation.cancelled};
+          .cancelled = operation.cancelled,
+          .exclusive = operation.exclusive};
 }
 
 }  // namespace selvage::watch

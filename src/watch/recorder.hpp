@@ -8,7 +8,10 @@
 
 #include "watch/communicators.hpp"
 #include "watch/datatypes.hpp"
+#include "watch/modules.hpp"
+#include "watch/path_cache.hpp"
 #include "watch/requests.hpp"
+#include "watch/transitions.hpp"
 
 namespace selvage::watch {
 
@@ -38,6 +41,7 @@ struct Recorder {
   int rank = 0;
   int size = 0;
   int tag_limit = 0;
+  int thread_level = 0;
   bool strict = false;
   diagnose::Ending ending = diagnose::Ending::none;
 
@@ -52,7 +56,9 @@ struct Recorder {
   bool cancels = false;  // the program has cancelled something
   bool alerts = false;   // a site has begun or ceased to pile up requests, and nobody has said so
 
+  Modules modules;
   std::deque<Site> sites;
+  std::vector<Site*> unwaited_sites;
   std::list<Thread> threads;
   Communicators communicators;
   Datatypes datatypes;
@@ -65,14 +71,19 @@ struct Recorder {
   std::int64_t events = 0;
   std::int64_t keep_until = 1024;
 
+  std::int64_t calls = 0;  // that started a message or a collective
+  int last_started = diagnose::no_site;
+  std::size_t room_for_transitions = 16384;
+
   double now() const { return clock.load(std::memory_order_relaxed); }
 
-  Site& site(const char* call, const void* address) {
-    Site* found = sites_by_address_[site_bucket(address)];
-    while (found != nullptr && (found->address != address || found->call != call)) {
-      found = found->next_in_bucket;
-    }
-    return found != nullptr ? *found : add_site(call, address);
+  // That of the call in progress on this thread, which returns to `caller` in the program.
+  Site& site(const char* call, const void* caller) { return paths_.find(call, caller, site_for); }
+
+  // Adds a call that starts a message or a collective to this rank's sequence.
+  void note_start(Site& site) {
+    count_transition(site.transitions, last_started, site.index, ++calls, room_for_transitions);
+    last_started = site.index;
   }
 
   Thread& thread() { return locals.thread != nullptr ? *locals.thread : add_thread(); }
@@ -93,14 +104,12 @@ struct Recorder {
             int other_site = diagnose::no_site);
 
  private:
-  static constexpr std::size_t site_buckets = 1024;
-  static std::size_t site_bucket(const void* address) {
-    return reinterpret_cast<std::uintptr_t>(address) % site_buckets;
-  }
-  Site& add_site(const char* call, const void* address);
+  static Site& site_for(const char* call, const std::vector<std::uintptr_t>& path);
+  Site& find_or_add(const char* call, diagnose::CallPath path);
   Thread& add_thread();
 
-  std::array<Site*, site_buckets> sites_by_address_{};
+  PathCache paths_;
+  std::unordered_multimap<std::uint64_t, Site*> sites_by_hash_;
   int threads_seen_ = 0;
 };
 

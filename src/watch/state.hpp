@@ -32,10 +32,14 @@ struct Request;
 struct Site {
   const char* call = nullptr;
   std::uint64_t call_hash = 0;
-  const void* address = nullptr;
+  diagnose::CallPath path;
   int index = 0;
-  Site* next_in_bucket = nullptr;
   std::int64_t calls = 0;
+  std::int64_t counted_call = 0;  // one call may start several messages
+  double last_call = 0;
+  std::vector<diagnose::Transition> transitions;  // that lead here, among all of this rank's calls
+  diagnose::Omission omission;
+  bool unwaited = false;  // it has started a request since the last wait
   std::uint64_t last_collective = 0;
 
   std::int64_t open = 0;
@@ -79,6 +83,7 @@ struct Communicator {
   const Site* freed_site = nullptr;
   std::shared_ptr<const std::vector<int>> members;
   std::shared_ptr<const std::vector<int>> peers;  // the remote group, if there is one
+  diagnose::RankList member_set;
   bool inter = false;
   bool window = false;
   bool uncounted = false;
@@ -96,10 +101,12 @@ struct Communicator {
   std::vector<diagnose::Collective> first_collectives;
   std::vector<diagnose::Collective> latest_collectives;  // a ring
   std::size_t ring_size = 0;
+  int last_collective_site = diagnose::no_site;
+  std::unordered_map<int, std::vector<diagnose::Transition>> transitions;  // by the later site
 
   std::vector<int> access_group;
   std::vector<int> exposure_group;
-  std::vector<int> locked;
+  std::vector<diagnose::HeldLock> locks;
 
   int world_rank(int peer) const {
     return peer >= 0 && peer < std::ssize(*peers) ? (*peers)[peer] : no_peer;
@@ -117,6 +124,7 @@ struct Operation {
   Mode mode = Mode::standard;
   bool has_request = false;
   bool cancelled = false;
+  bool exclusive = false;
   bool chosen = false;  // see EventKind::receive_chosen
   int peer = no_peer;
   int source = no_peer;  // without whom a collective cannot end: a rank, or any_peer for all
@@ -169,6 +177,7 @@ struct Request {
 
 struct Thread {
   int id = 0;
+  int system_id = 0;
   Site* site = nullptr;
   diagnose::Activity activity = diagnose::Activity::outside;  // of the call in progress
   bool needs_all = true;

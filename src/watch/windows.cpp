@@ -97,12 +97,19 @@ int passive_window(Call& call, Passive what, int peer, MPI_Win window, bool excl
         Communicator& own = recorder->communicators.find_window(window);
         Operation& operation = call.blocking_operation(Role::lock, &own);
         operation.peer = peer == MPI_ANY_SOURCE ? any_peer : own.world_rank(peer);
+        // The library may put off taking a lock until the epoch's first flush, or its end.
+        operation.exclusive =
+            exclusive || std::any_of(own.locks.begin(), own.locks.end(), [&](const auto& held) {
+              return held.exclusive && held.peer == operation.peer;
+            });
       },
       [&](Thread& thread, int error) {
         const Operation& operation = thread.blocking.front();
-        std::vector<int>& locked = operation.communicator->locked;
-        if (what != Passive::flush) std::erase(locked, operation.peer);
-        if (what == Passive::lock && exclusive) locked.push_back(operation.peer);
+        std::vector<diagnose::HeldLock>& locks = operation.communicator->locks;
+        if (what != Passive::flush)
+          std::erase_if(locks, [&](const auto& held) { return held.peer == operation.peer; });
+        if (what == Passive::lock && error == MPI_SUCCESS)
+          locks.push_back({operation.peer, exclusive, call.site()->index});
         note_progress(thread, error);
       });
 }

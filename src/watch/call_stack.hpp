@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace selvage::watch {
+
+// A word of the stack, and what it held.
+struct Slot {
+  const std::uintptr_t* place;
+  std::uintptr_t value;
+  bool operator==(const Slot&) const = default;
+};
+
+// The calling thread's stack, fully unwound.
+struct CallStack {
+  // From the program's call outwards. Each appears once, which folds recursion.
+  std::vector<std::uintptr_t> return_addresses;
+  // The words that decide them, innermost first: where each return address lies, and where the
+  // frame pointer of a frame that may vary in size was saved. Given the first, the place of each
+  // follows from the values before it, so a stale word is never mistaken for a live one.
+  std::vector<Slot> slots;
+};
+
+inline constexpr std::size_t most_frames_unwound = 256;
+inline constexpr std::size_t most_frames_kept = 64;
+
+// `frame` is the frame address of a function on this stack, at which the slots start. `caller` is
+// a return address further out, at which the path starts.
+CallStack unwind_call_stack(const void* frame, const void* caller);
+
+}  // namespace selvage::watch

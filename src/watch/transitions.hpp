@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "diagnose/record.hpp"
+
+namespace selvage::watch {
+
+// Counts a step in a sequence of calls. Without room, a step of a new kind goes uncounted.
+inline void count_transition(std::vector<diagnose::Transition>& known, int from, int to,
+                             std::int64_t ordinal, std::size_t& room) {
+  constexpr std::size_t most_in_a_list = 32;
+  for (diagnose::Transition& transition : known) {
+    if (transition.to == to && transition.from == from) {
+      ++transition.count;
+      transition.last = ordinal;
+      return;
+    }
+  }
+  if (room == 0 || known.size() == most_in_a_list) return;
+  --room;
+  known.push_back({from, to, 1, ordinal, ordinal});
+}
+
+}  // namespace selvage::watch
