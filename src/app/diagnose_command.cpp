@@ -11,7 +11,7 @@ namespace selvage::app {
 
 ExitCode explain(diagnose::Job& job, const std::string& summary) {
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(job);
-  fmt::print("{}: {}{}\n{}", job.folder, diagnose::counted(std::ssize(job.records), "rank"),
+  fmt::print("{}: {}{}\n{}", job.folder, counted(std::ssize(job.records), "rank"),
              job.stopped ? ", stopped for making no progress" : "", diagnose::report(diagnosis));
   if (!summary.empty()) write_file(summary, diagnose::summary(diagnosis));
   return diagnosis.findings.empty() && !job.stopped ? ExitCode::done : ExitCode::check_failed;
@@ -23,7 +23,7 @@ static ExitCode explain_stored(const RecordArguments& arguments) {
   if (older > 0) {
     job.notes.push_back(
         fmt::format("Ignored the records left by {}; name a job's own folder to see it.",
-                    diagnose::counted(older, "earlier job")));
+                    counted(older, "earlier job")));
   }
   return explain(job, arguments.summary);
 }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "diagnose/checks.hpp"
+#include "diagnose/analyses.hpp"
 
 namespace selvage::diagnose {
 namespace {

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
-#include "diagnose/checks.hpp"
+#include "diagnose/usage/usage.hpp"
+#include "diagnose/wait_graph.hpp"
 
 namespace selvage::diagnose {
 namespace {
+
+constexpr std::string_view kind_names[] = {"request-leak", "handle-leak", "invalid-argument", "buffer-overlap", "buffer-reuse", "thread-level", "epoch-violation", "cancelled-send", "invalid-tag", "wildcard-race", "size-mismatch", "type-mismatch", "tag-race", "collective-mismatch", "message-backlog", "unmatched-message", "absent-rank", "undelivered-message", "unsafe-send", "deadlock", "ambiguous-match", "stuck-loop", "placement"};
+static_assert(std::size(kind_names) == static_cast<std::size_t>(Kind::placement) + 1);
 
 // Leaves out what differs between ranks that are in the same place.
 std::string state(const Evidence& evidence, const Record& record) {
@@ -57,13 +61,12 @@ void append_some(std::string& text, const std::vector<std::string>& lines, std::
 
 }  // namespace
 
-std::string_view name(Kind kind) {
-  constexpr std::string_view names[] = {"request-leak", "buffer-reuse",        "cancelled-send",
-                                        "invalid-tag",  "size-mismatch",       "type-mismatch",
-                                        "tag-race",     "collective-mismatch", "unmatched-message",
-                                        "absent-rank",  "undelivered-message", "unsafe-send",
-                                        "deadlock"};
-  return names[static_cast<int>(kind)];
+std::string_view name(Kind kind) { return kind_names[static_cast<int>(kind)]; }
+
+std::optional<Kind> kind_named(std::string_view name) {
+  const auto* found = std::find(std::begin(kind_names), std::end(kind_names), name);
+  if (found == std::end(kind_names)) return std::nullopt;
+  return static_cast<Kind>(found - std::begin(kind_names));
 }
 
 Diagnosis diagnose(Job& job) {
@@ -71,6 +74,7 @@ Diagnosis diagnose(Job& job) {
   const Matching matching(evidence);
   Findings findings;
   find_local_faults(evidence, findings);
+  find_usage_faults(evidence, matching, findings);
   find_size_mismatches(evidence, matching, findings);
   find_type_mismatches(evidence, findings);
   const Mismatches mismatches = find_collective_mismatches(evidence, findings);
@@ -78,8 +82,9 @@ Diagnosis diagnose(Job& job) {
   if (!findings.has(Kind::unmatched_message))
     find_unreceived_messages(evidence, matching, findings);
   find_unsafe_sends(evidence, findings);
+  find_usage_hints(evidence, matching, findings);
 
-  Diagnosis diagnosis{job.name, findings.sorted(), {}, job.notes};
+  Diagnosis diagnosis{job.name, findings.sorted(), findings.sorted_hints(), {}, job.notes};
   std::vector<int> missing;
   bool finished = true;
   for (int rank = 0; rank < evidence.size(); ++rank) {
@@ -100,26 +105,57 @@ Diagnosis diagnose(Job& job) {
   return diagnosis;
 }
 
-std::vector<Finding> diagnose_alone(Record record) {
+std::vector<Finding> diagnose_alone(Record record, const std::string& suppressions) {
   Job job;
+  job.suppressions = suppressions;
   job.records.resize(record.size);
   job.records[record.rank] = std::move(record);
   const Evidence evidence(job);
   Findings findings;
   find_local_faults(evidence, findings);
-  find_size_mismatches(evidence, Matching(evidence), findings);
+  const Matching matching(evidence);
+  find_usage_faults(evidence, matching, findings);
+  find_size_mismatches(evidence, matching, findings);
   return findings.sorted();
+}
+
+bool no_wait_can_end(const Job& job) {
+  Job copy = job;
+  const Evidence evidence(copy);
+  const Matching matching(evidence);
+  Findings findings;
+  WaitGraph graph(evidence, matching, find_collective_mismatches(evidence, findings));
+  std::vector<bool> waits(evidence.size());
+  for (const Wait& wait : graph.waits()) {
+    if (!wait.explained && wait.needs.empty()) return false;
+    waits[wait.rank] = true;
+  }
+  for (int rank = 0; rank < evidence.size(); ++rank) {
+    if (evidence.record(rank) == nullptr || !(waits[rank] || evidence.dead(rank))) return false;
+  }
+  return true;
+}
+
+std::string details(const Finding& finding) {
+  std::string text = fmt::format("  {}\n", finding.message);
+  for (const Path& path : finding.paths) {
+    text += fmt::format("    {} {}: {}\n", ranks_phrase(path.ranks), path.role,
+                        path_phrase(path.call, path.frames));
+  }
+  return text + fmt::format("  What to do: {}", finding.advice);
 }
 
 std::string report(const Diagnosis& diagnosis) {
   std::vector<std::string> findings;
   findings.reserve(diagnosis.findings.size());
   for (const Finding& finding : diagnosis.findings) {
-    findings.push_back(fmt::format("{}: {}\n  {}\n  What to do: {}", name(finding.kind),
-                                   ranks_phrase(finding.ranks), finding.message, finding.advice));
+    findings.push_back(fmt::format("{}: {}\n{}", name(finding.kind), ranks_phrase(finding.ranks), details(finding)));
   }
   std::string text = findings.empty() ? "No fault found.\n" : "";
   append_some(text, findings, 4, "");
+  for (const Finding& hint : diagnosis.hints) {
+    text += fmt::format("Hint, {}: {}\n{}\n", name(hint.kind), ranks_phrase(hint.ranks), details(hint));
+  }
   if (!diagnosis.states.empty()) text += "Where the ranks are:\n";
   append_some(text, diagnosis.states, 6, "  ");
   append_some(text, diagnosis.notes, 5, "Note: ");

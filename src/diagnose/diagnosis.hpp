@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "diagnose/frame.hpp"
 #include "diagnose/job.hpp"
 
 namespace selvage::diagnose {
@@ -11,44 +13,74 @@ namespace selvage::diagnose {
 // Causes come before their effects.
 enum class Kind {
   request_leak,
+  handle_leak,
+  invalid_argument,
+  buffer_overlap,
   buffer_reuse,
+  thread_level,
+  epoch_violation,
   cancelled_send,
   invalid_tag,
+  wildcard_race,
   size_mismatch,
   type_mismatch,
   tag_race,
   collective_mismatch,
+  message_backlog,
   unmatched_message,
   absent_rank,
   undelivered_message,
   unsafe_send,
-  deadlock
+  deadlock,
+  ambiguous_match,
+  stuck_loop,
+  placement
 };
 
 std::string_view name(Kind kind);
+std::optional<Kind> kind_named(std::string_view name);
+
+// How some ranks came to a call, or to where they are.
+struct Path {
+  std::vector<int> ranks;
+  std::string role;  // "waits", "sent", "created"
+  std::string call;  // the MPI function at its end, if any
+  std::vector<Frame> frames;
+};
 
 struct Finding {
   Kind kind;
   std::vector<int> ranks;
   std::string message;
   std::string advice;
+  std::vector<Path> paths = {};  // the one that leads to the line to edit comes first
 };
 
 struct Diagnosis {
   std::string job;
   std::vector<Finding> findings;
+  std::vector<Finding> hints;       // legal, but suspect
   std::vector<std::string> states;  // where the ranks are, those alike on one line
   std::vector<std::string> notes;
+  int suppressed = 0;
 };
 
 // Adds to the job's source lines those that it had to look up.
 Diagnosis diagnose(Job& job);
 
-// Only what a rank can tell without the others.
-std::vector<Finding> diagnose_alone(Record record);
+// Only the findings that a rank can tell without the others.
+std::vector<Finding> diagnose_alone(Record record, const std::string& suppressions = {});
+
+// Whether every rank is on record and has ended or waits, and each wait is for something that only
+// such a rank could do, or that a fault has made impossible. A poll counts as a wait, and threads
+// outside MPI are not considered. An operation that both ends have started may yet complete.
+bool no_wait_can_end(const Job& job);
 
 // For a terminal: under 28 lines, whatever the size of the job.
 std::string report(const Diagnosis& diagnosis);
+
+// The message, paths and advice, as indented lines.
+std::string details(const Finding& finding);
 
 // As JSON.
 std::string summary(const Diagnosis& diagnosis);

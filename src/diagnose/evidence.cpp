@@ -64,6 +64,15 @@ std::string Evidence::place(int rank, int index) const {
   return fmt::format("{}, call {} there", line(rank, index), site(rank, index).calls);
 }
 
+Path Evidence::path(int rank, int index, std::string role) const {
+  const Site& own = site(rank, index);
+  Frame frame;
+  frame.function = lines_.find(own);
+  return {{rank}, std::move(role), own.call, {frame}};
+}
+
+std::string Evidence::key(int rank, int index) const { return line(rank, index); }
+
 std::string Evidence::communicator_name(int rank, std::uint64_t id) const {
   const Communicator* own = communicator(rank, id);
   if (own == nullptr) return "an untracked communicator";
@@ -124,53 +133,6 @@ std::string Evidence::position(int rank) const {
   };
   return position(rank, *std::max_element(own->threads.begin(), own->threads.end(),
                                           [&](auto& a, auto& b) { return weight(a) < weight(b); }));
-}
-
-void sort_unique(std::vector<int>& ranks) {
-  std::sort(ranks.begin(), ranks.end());
-  ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
-}
-
-void Findings::add(Finding finding, const std::string& line) {
-  std::erase_if(finding.ranks, [](int rank) { return rank < 0; });
-  sort_unique(finding.ranks);
-  for (Entry& entry : entries_) {
-    if (entry.finding.kind != finding.kind || entry.line != line) continue;
-    std::vector<int>& ranks = entry.finding.ranks;
-    ranks.insert(ranks.end(), finding.ranks.begin(), finding.ranks.end());
-    sort_unique(ranks);
-    return;
-  }
-  entries_.push_back({finding, line, finding.ranks});
-}
-
-bool Findings::has(Kind kind) const {
-  return std::any_of(entries_.begin(), entries_.end(),
-                     [&](const Entry& entry) { return entry.finding.kind == kind; });
-}
-
-bool Findings::names(int rank) const {
-  return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-    return std::binary_search(entry.finding.ranks.begin(), entry.finding.ranks.end(), rank);
-  });
-}
-
-std::vector<Finding> Findings::sorted() const {
-  std::vector<Finding> findings;
-  for (const Entry& entry : entries_) {
-    Finding& finding = findings.emplace_back(entry.finding);
-    std::vector<int> others;
-    std::set_difference(finding.ranks.begin(), finding.ranks.end(), entry.example.begin(),
-                        entry.example.end(), std::back_inserter(others));
-    if (!others.empty()) finding.message += fmt::format(" Likewise {}.", ranks_phrase(others));
-  }
-  // Sends that were buffered earlier are not why a job is stuck now.
-  const auto order = [](const Finding& finding) {
-    return std::pair(finding.kind == Kind::unsafe_send, finding.kind);
-  };
-  std::stable_sort(findings.begin(), findings.end(),
-                   [&](const Finding& a, const Finding& b) { return order(a) < order(b); });
-  return findings;
 }
 
 }  // namespace selvage::diagnose

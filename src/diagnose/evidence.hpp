@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/diagnosis.hpp"
+#include "diagnose/findings.hpp"
 #include "diagnose/phrases.hpp"
 #include "diagnose/source_lines.hpp"
 
@@ -33,6 +33,10 @@ class Evidence {
 
   std::string line(int rank, int site) const;   // "MPI_Send at ring.c:12 (main)"
   std::string place(int rank, int site) const;  // and ", call 7 there"
+  // The whole call path, for a finding's `paths`. The role is a word such as "waits" or "sent".
+  Path path(int rank, int site, std::string role) const;
+  // The same for ranks that came to one call by the same lines, and different for all others.
+  std::string key(int rank, int site) const;
   std::string communicator_name(int rank, std::uint64_t id) const;
   std::string operation(int rank, const Operation& operation) const;
   std::string position(int rank, const Thread& thread) const;  // "waits in ..."
@@ -47,24 +51,5 @@ class Evidence {
   std::map<std::pair<int, std::uint64_t>, const Communicator*> communicators_;
   int terminated_ = 0;
 };
-
-// Collects findings. Those of one kind at one line become one, told by its first example.
-class Findings {
- public:
-  void add(Finding finding, const std::string& line);
-  bool has(Kind kind) const;
-  bool names(int rank) const;
-  std::vector<Finding> sorted() const;
-
- private:
-  struct Entry {
-    Finding finding;
-    std::string line;
-    std::vector<int> example;
-  };
-  std::vector<Entry> entries_;
-};
-
-void sort_unique(std::vector<int>& ranks);
 
 }  // namespace selvage::diagnose

@@ -60,14 +60,14 @@ std::map<LinkKey, Link> links(const Evidence& evidence) {
 
 Matching::Matching(const Evidence& evidence) : evidence_(evidence), surplus_(evidence.size()) {
   for (const auto& [key, link] : links(evidence)) {
-    if (counted(key.sender, key.receiver, key.communicator)) {
+    if (tracked(key.sender, key.receiver, key.communicator)) {
       add_surplus(key, link, surplus_[key.receiver]);
     }
   }
   for (const Record* record : evidence.records()) match(*record);
 }
 
-bool Matching::counted(int sender, int receiver, std::uint64_t communicator) const {
+bool Matching::tracked(int sender, int receiver, std::uint64_t communicator) const {
   const Communicator* from = evidence_.communicator(sender, communicator);
   const Communicator* to = evidence_.communicator(receiver, communicator);
   return from != nullptr && to != nullptr && !from->uncounted && !to->uncounted;
@@ -108,9 +108,9 @@ Matching::State Matching::state(int rank, const Operation& operation) const {
   if (operation.role != Role::send) {
     if (senders_.contains(&operation)) return State::matched;
     const int sender = operation.peer == any_peer ? rank : operation.peer;
-    return counted(sender, rank, operation.communicator) ? State::unmatched : State::unknown;
+    return tracked(sender, rank, operation.communicator) ? State::unmatched : State::unknown;
   }
-  if (!counted(rank, operation.peer, operation.communicator) ||
+  if (!tracked(rank, operation.peer, operation.communicator) ||
       !evidence_.record(operation.peer)->open_complete) {
     return State::unknown;
   }

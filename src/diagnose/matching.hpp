@@ -34,7 +34,7 @@ class Matching {
   const std::vector<Surplus>& surplus(int receiver) const { return surplus_[receiver]; }
 
  private:
-  bool counted(int sender, int receiver, std::uint64_t communicator) const;
+  bool tracked(int sender, int receiver, std::uint64_t communicator) const;
   void match(const Record& receiver);
 
   const Evidence& evidence_;

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/checks.hpp"
+#include "diagnose/analyses.hpp"
 
 namespace selvage::diagnose {
 namespace {

@@ -19,10 +19,6 @@ std::string ranks_phrase(const std::vector<int>& ranks) {
   return text;
 }
 
-std::string counted(std::int64_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string step_phrase(std::int64_t step, int stage) {
   if (step < 0) return {};
   return stage < 0 ? fmt::format(" in step {}", step)

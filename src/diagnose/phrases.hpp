@@ -4,13 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "base/counted.hpp"
+
 namespace selvage::diagnose {
 
 // "rank 3", or "ranks 0-2, 5". The ranks are sorted. A long list is cut short, and says so.
 std::string ranks_phrase(const std::vector<int>& ranks);
-
-// "1 call", "2 calls".
-std::string counted(std::int64_t count, const std::string& noun);
 
 // " in step 7, stage 2", or nothing for a program that gives no labels.
 std::string step_phrase(std::int64_t step, int stage);

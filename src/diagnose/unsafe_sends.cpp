@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "diagnose/checks.hpp"
+#include "diagnose/analyses.hpp"
 
 // Replays the recorded events as if no send were buffered. Where the replay comes to a cycle that
 // the real run passed, the program relied on buffering. An event that was not kept only removes a

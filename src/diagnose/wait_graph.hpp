@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "diagnose/checks.hpp"
+#include "diagnose/analyses.hpp"
 
 namespace selvage::diagnose {
 
