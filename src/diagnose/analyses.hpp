@@ -11,6 +11,8 @@ namespace selvage::diagnose {
 
 // local_faults.cpp: what a rank saw by itself.
 void find_local_faults(const Evidence& evidence, Findings& findings);
+// The rank is held in a call that only starts a request, with many open.
+bool out_of_requests(const Evidence& evidence, const Record& record);
 
 // message_faults.cpp: sends that disagree with their receives.
 void find_size_mismatches(const Evidence& evidence, const Matching& matching, Findings& findings);

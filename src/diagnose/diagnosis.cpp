@@ -119,21 +119,25 @@ std::vector<Finding> diagnose_alone(Record record, const std::string& suppressio
   return findings.sorted();
 }
 
-bool no_wait_can_end(const Job& job) {
-  Job copy = job;
-  const Evidence evidence(copy);
+std::optional<int> rank_in_completable_call(const Job& job) {
+  SourceLines lines;
+  const Evidence evidence(job, lines);
   const Matching matching(evidence);
   Findings findings;
   WaitGraph graph(evidence, matching, find_collective_mismatches(evidence, findings));
-  std::vector<bool> waits(evidence.size());
+  std::set<const Thread*> blocked;
   for (const Wait& wait : graph.waits()) {
-    if (!wait.explained && wait.needs.empty()) return false;
-    waits[wait.rank] = true;
+    if (wait.explained || (!wait.needs.empty() && (wait.thread->needs_all || wait.under_way.empty()))) {
+      blocked.insert(wait.thread);
+    }
   }
-  for (int rank = 0; rank < evidence.size(); ++rank) {
-    if (evidence.record(rank) == nullptr || !(waits[rank] || evidence.dead(rank))) return false;
+  for (const Record* record : evidence.records()) {
+    if (evidence.dead(record->rank) || out_of_requests(evidence, *record)) continue;
+    for (const Thread& thread : record->threads) {
+      if (thread.activity != Activity::outside && !blocked.contains(&thread)) return record->rank;
+    }
   }
-  return true;
+  return std::nullopt;
 }
 
 std::string details(const Finding& finding) {

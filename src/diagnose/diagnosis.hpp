@@ -71,10 +71,9 @@ Diagnosis diagnose(Job& job);
 // Only the findings that a rank can tell without the others.
 std::vector<Finding> diagnose_alone(Record record, const std::string& suppressions = {});
 
-// Whether every rank is on record and has ended or waits, and each wait is for something that only
-// such a rank could do, or that a fault has made impossible. A poll counts as a wait, and threads
-// outside MPI are not considered. An operation that both ends have started may yet complete.
-bool no_wait_can_end(const Job& job);
+// The first rank with a thread in a call that may end though no rank makes another call. Polls
+// count as calls. Suppressions make no difference.
+std::optional<int> rank_in_completable_call(const Job& job);
 
 // For a terminal: under 28 lines, whatever the size of the job.
 std::string report(const Diagnosis& diagnosis);

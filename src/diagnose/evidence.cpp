@@ -4,7 +4,7 @@
 
 namespace selvage::diagnose {
 
-Evidence::Evidence(Job& job) : job_(job), lines_(job.lines) {
+Evidence::Evidence(const Job& job, SourceLines& lines) : job_(job), lines_(lines) {
   for (const std::optional<Record>& record : job.records) {
     if (!record) continue;
     records_.push_back(&*record);

@@ -15,7 +15,8 @@ namespace selvage::diagnose {
 // A job's records, indexed and put into words. A rank or site that is not on record is no error.
 class Evidence {
  public:
-  explicit Evidence(Job& job);
+  explicit Evidence(Job& job) : Evidence(job, job.lines) {}
+  Evidence(const Job& job, SourceLines& lines);
 
   const Job& job() const { return job_; }
   int size() const { return static_cast<int>(job_.records.size()); }
@@ -45,7 +46,7 @@ class Evidence {
  private:
   double patience(const Record& record) const;
 
-  Job& job_;
+  const Job& job_;
   mutable LineFinder lines_;
   std::vector<const Record*> records_;
   std::map<std::pair<int, std::uint64_t>, const Communicator*> communicators_;

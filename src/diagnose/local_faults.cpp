@@ -5,6 +5,8 @@
 namespace selvage::diagnose {
 namespace {
 
+constexpr std::int64_t enough_to_exhaust = 64;
+
 // A call that only starts a request blocks or fails when the library has run out of them.
 bool exhausted(const Evidence& evidence, const Record& record) {
   return std::any_of(record.threads.begin(), record.threads.end(), [&](const Thread& thread) {
@@ -44,7 +46,6 @@ std::string leak_message(const Evidence& evidence, const Record& record, int ind
 }
 
 void find_leaks(const Evidence& evidence, const Record& record, Findings& findings) {
-  constexpr std::int64_t enough_to_exhaust = 64;
   std::vector<int> leaking;
   for (int index = 0; index < std::ssize(record.sites); ++index) {
     const Site& site = record.sites[index];
@@ -113,6 +114,12 @@ void report_fault(const Evidence& evidence, const Record& record, const Fault& f
 }
 
 }  // namespace
+
+bool out_of_requests(const Evidence& evidence, const Record& record) {
+  return exhausted(evidence, record) &&
+         std::any_of(record.sites.begin(), record.sites.end(),
+                     [](const Site& site) { return site.open >= enough_to_exhaust; });
+}
 
 void find_local_faults(const Evidence& evidence, Findings& findings) {
   for (const Record* record : evidence.records()) {
