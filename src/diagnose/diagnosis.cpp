@@ -8,7 +8,13 @@
 namespace selvage::diagnose {
 namespace {
 
-constexpr std::string_view kind_names[] = {"request-leak", "handle-leak", "invalid-argument", "buffer-overlap", "buffer-reuse", "thread-level", "epoch-violation", "cancelled-send", "invalid-tag", "wildcard-race", "size-mismatch", "type-mismatch", "tag-race", "collective-mismatch", "message-backlog", "unmatched-message", "absent-rank", "undelivered-message", "unsafe-send", "deadlock", "ambiguous-match", "stuck-loop", "placement"};
+constexpr std::string_view kind_names[] = {
+    "request-leak",    "handle-leak",         "invalid-argument", "buffer-overlap",
+    "buffer-reuse",    "thread-level",        "epoch-violation",  "cancelled-send",
+    "invalid-tag",     "wildcard-race",       "size-mismatch",    "type-mismatch",
+    "tag-race",        "collective-mismatch", "message-backlog",  "unmatched-message",
+    "absent-rank",     "undelivered-message", "unsafe-send",      "deadlock",
+    "ambiguous-match", "stuck-loop",          "placement"};
 static_assert(std::size(kind_names) == static_cast<std::size_t>(Kind::placement) + 1);
 
 // Leaves out what differs between ranks that are in the same place.
@@ -127,7 +133,8 @@ std::optional<int> rank_in_completable_call(const Job& job) {
   WaitGraph graph(evidence, matching, find_collective_mismatches(evidence, findings));
   std::set<const Thread*> blocked;
   for (const Wait& wait : graph.waits()) {
-    if (wait.explained || (!wait.needs.empty() && (wait.thread->needs_all || wait.under_way.empty()))) {
+    if (wait.explained ||
+        (!wait.needs.empty() && (wait.thread->needs_all || wait.under_way.empty()))) {
       blocked.insert(wait.thread);
     }
   }
@@ -153,12 +160,14 @@ std::string report(const Diagnosis& diagnosis) {
   std::vector<std::string> findings;
   findings.reserve(diagnosis.findings.size());
   for (const Finding& finding : diagnosis.findings) {
-    findings.push_back(fmt::format("{}: {}\n{}", name(finding.kind), ranks_phrase(finding.ranks), details(finding)));
+    findings.push_back(fmt::format("{}: {}\n{}", name(finding.kind), ranks_phrase(finding.ranks),
+                                   details(finding)));
   }
   std::string text = findings.empty() ? "No fault found.\n" : "";
   append_some(text, findings, 4, "");
   for (const Finding& hint : diagnosis.hints) {
-    text += fmt::format("Hint, {}: {}\n{}\n", name(hint.kind), ranks_phrase(hint.ranks), details(hint));
+    text +=
+        fmt::format("Hint, {}: {}\n{}\n", name(hint.kind), ranks_phrase(hint.ranks), details(hint));
   }
   if (!diagnosis.states.empty()) text += "Where the ranks are:\n";
   append_some(text, diagnosis.states, 6, "  ");

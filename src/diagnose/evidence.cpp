@@ -67,7 +67,7 @@ std::string Evidence::place(int rank, int index) const {
 Path Evidence::path(int rank, int index, std::string role) const {
   const Site& own = site(rank, index);
   Frame frame;
-  frame.function = lines_.find(own);
+  if (!own.path.empty()) frame.function = lines_.find(*record(rank), own);
   return {{rank}, std::move(role), own.call, {frame}};
 }
 
