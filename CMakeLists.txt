@@ -16,7 +16,8 @@ include(SelvageTargets)
 include(SelvageDependencies)
 
 # Each folder depends only on those before it.
-set(folders src/base src/comm src/halo src/diagnose src/watch src/cli fortran/halo)
+set(folders src/base src/comm src/halo src/diagnose src/rounds src/watch src/cli
+            fortran/halo)
 if(SELVAGE_SOLVER)
   list(APPEND folders src/numerics src/physics src/grid src/dg src/io src/config src/output
                       src/solver src/report src/capi fortran)

@@ -1,6 +1,6 @@
 add_executable(selvage main.cpp diagnose_command.cpp snapshot_command.cpp watch_command.cpp)
 # The recorder comes first, so that its MPI functions stand before the library's.
-target_link_libraries(selvage PRIVATE selvage::watch selvage::cli selvage::diagnose)
+target_link_libraries(selvage PRIVATE selvage::watch selvage::cli selvage::rounds)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS SELVAGE_WITH_SOLVER=$<BOOL:${SELVAGE_SOLVER}>)
 

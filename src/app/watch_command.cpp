@@ -9,6 +9,7 @@
 #include "app/commands.hpp"
 #include "base/files.hpp"
 #include "base/launcher.hpp"
+#include "base/output_guard.hpp"
 #include "watch/options.hpp"
 
 namespace selvage::app {
@@ -57,16 +58,29 @@ void require_writable(const fs::path& path, const fs::path& folder) {
   }
 }
 
+// A disk that is full, or has turned read-only, is no reason to lose a place in the queue.
+void prepare_folder(const std::string& name) {
+  std::error_code failure;
+  fs::create_directories(name, failure);
+  if (!failure && access(name.c_str(), W_OK | X_OK) != 0)
+    failure.assign(errno, std::generic_category());
+  if (!failure) return;
+  const std::string message = fmt::format("{}: cannot write there: {}", name, failure.message());
+  if (failure.value() != ENOSPC && failure.value() != EDQUOT && failure.value() != EROFS)
+    throw bad_input("{}", message);
+  if (is_first_rank())
+    fmt::print(stderr, "selvage: warning: {}. The job runs all the same.\n", message);
+}
+
 void pass_options(const WatchArguments& arguments) {
+  OutputGuard guard;
+  for (const std::string& word : arguments.program)
+    guard.reads("a file on the program's command line", word);
+  guard.reads("--suppress", arguments.suppress).writes("--summary", arguments.summary);
   if (!(arguments.timeout > 0)) throw bad_input("--timeout must be a positive number of seconds");
   if (arguments.folder.empty()) throw bad_input("--dir must name a folder");
-  const fs::path folder = fs::absolute(arguments.folder);
-  std::error_code failure;
-  fs::create_directories(folder, failure);
-  if (failure)
-    throw bad_input("{}: cannot make the folder: {}", arguments.folder, failure.message());
-  require_writable(arguments.folder, folder);
-  setenv(watch::folder_variable, folder.c_str(), 1);
+  prepare_folder(arguments.folder);
+  setenv(watch::folder_variable, fs::absolute(arguments.folder).c_str(), 1);
   if (std::isfinite(arguments.timeout))
     setenv(watch::timeout_variable, fmt::format("{}", arguments.timeout).c_str(), 1);
   if (arguments.strict) setenv(watch::strict_variable, "1", 1);

@@ -1,6 +1,7 @@
 #include "comm/requests.hpp"
 
 #include "comm/communicator.hpp"
+#include "watch/hooks.hpp"
 
 namespace selvage::comm {
 namespace {
@@ -20,6 +21,7 @@ void wait_all(int count, MPI_Request* requests, Pace pace) {
   if (count == 0) return;
   // Through a volatile, since GCC takes MPICH's constant for an array of no elements.
   MPI_Status* volatile no_statuses = MPI_STATUSES_IGNORE;
+  const watch::PollingLoop loop;
   unsigned polls = 0;
   for (Backoff backoff(pace);; backoff.pause()) {
     if (++polls % polls_per_retirement == 0) retire_finished(count, requests);

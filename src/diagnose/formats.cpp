@@ -6,7 +6,7 @@
 namespace selvage::diagnose {
 
 SELVAGE_OBJECT(JobMark, version, job, size)
-SELVAGE_OBJECT(Verdict, outcome, next_check, silent)
+SELVAGE_OBJECT(Verdict, outcome, next_check, silent, kinds)
 
 std::string to_text(const JobMark& mark) { return dump(mark); }
 std::string to_text(const Verdict& verdict) { return dump(verdict); }

@@ -24,13 +24,15 @@ struct Job {
   SourceLines lines;
 };
 
-enum class Outcome { going_on, reported, stopped, ended };
+// Stored as numbers. A job is `doubted` when it has waited past its limit, and may yet move.
+enum class Outcome { going_on, reported, stopped, ended, doubted };
 
 // What the leader of a round decided.
 struct Verdict {
   Outcome outcome = Outcome::going_on;
   double next_check = 0;    // seconds before a stall could justify stopping the job
   std::vector<int> silent;  // ranks that did not answer
+  std::uint64_t kinds = 0;  // of finding that the leader was asked to look for, a bit for each
 };
 
 }  // namespace selvage::diagnose

@@ -239,6 +239,7 @@ struct Record {
   Ending ending = Ending::none;
   std::string ending_detail;
   bool strict = false;
+  std::string may_move;  // why a thread might yet start a call; empty if none can
   double timeout = 0;
   double seconds = 0;  // since MPI_Init
   double idle = 0;     // since the last progress

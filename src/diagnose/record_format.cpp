@@ -33,7 +33,7 @@ SELVAGE_OBJECT(Record,
                version, job, rank, size, host, network, round, ending, ending_detail,
                strict, timeout, seconds, idle, step, stage, tag_limit, thread_level,
                modules, sites, calls, transitions,
-               threads, stacks,
+               threads, stacks, may_move,
                open, open_complete, communicators,
                faults, events)
 // clang-format on

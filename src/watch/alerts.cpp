@@ -27,16 +27,14 @@ bool is_first_to_notice(diagnose::Kind kind, const diagnose::Site& site) {
   std::uint64_t hash = 0;
   for (const diagnose::Address& address : site.path) hash = mix(hash, address.offset);
   return !watchdog->options().folder_chosen ||
-         watchdog->folder().claim(fmt::format("warned-{}-{:x}", name(kind), hash));
+         watchdog->rounds().claim(fmt::format("warned-{}-{:x}", name(kind), hash));
 }
 
-void warn(diagnose::Record record, int index) {
+void warn_of_leak(diagnose::Record record, int index) {
   for (diagnose::Site& site : record.sites) site.piling = &site == &record.sites[index];
-  for (const diagnose::Finding& finding : diagnose::diagnose_alone(std::move(record))) {
+  for (const diagnose::Finding& finding : watchdog->diagnose_alone(std::move(record))) {
     if (finding.kind != diagnose::Kind::request_leak) continue;
-    print(fmt::format(
-        "selvage: warning: request-leak, unless they are completed later. {}\n  What to do: {}\n",
-        finding.message, finding.advice));
+    print("selvage: warning: request-leak, unless they are completed later.\n" + details(finding));
   }
 }
 
@@ -67,16 +65,11 @@ void announce_alerts() {
   if (piling.empty() && withdrawn.empty() && fresh.empty()) return;
   const diagnose::Record record = capture();
   for (const auto& [kind, index] : fresh) {
-    if (!is_first_to_notice(kind, record.sites[index])) continue;
-    for (const diagnose::Finding& finding : diagnose::diagnose_alone(record)) {
-      if (finding.kind != kind) continue;
-      print(fmt::format("selvage: warning: {}. {}\n  What to do: {}\n", name(kind), finding.message,
-                        finding.advice));
-    }
+    if (is_first_to_notice(kind, record.sites[index])) warn(kind, watchdog->diagnose_alone(record));
   }
   for (Site* site : piling) {
     if (!is_first_to_notice(diagnose::Kind::request_leak, record.sites[site->index])) continue;
-    warn(record, site->index);
+    warn_of_leak(record, site->index);
     const Lock lock;
     site->warned = true;
   }

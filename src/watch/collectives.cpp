@@ -150,6 +150,7 @@ int free_communicator(Call& call, const MPI_Comm* comm) {
 int create_window(Call& call, MPI_Comm comm, const MPI_Win* made) {
   return create(call, comm, nullptr, [&](Communicator& parent) {
     recorder->communicators.add_window(*made, parent, call.site());
+    guard_window(*made);
   });
 }
 

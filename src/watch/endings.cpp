@@ -1,78 +1,30 @@
 #include "watch/endings.hpp"
 
 #include <fmt/core.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 
+#include "watch/checks/hooks.hpp"
 #include "watch/handlers.hpp"
-#include "watch/watchdog.hpp"
+#include "watch/signals.hpp"
+#include "watch/tasks.hpp"
 
 namespace selvage::watch {
 namespace {
 
 using diagnose::Ending;
 
-struct Guarded {
-  int signal;
-  const char* detail;
-  struct sigaction previous;
-};
-
-Guarded guarded[] = {{SIGSEGV, "crashed with SIGSEGV", {}}, {SIGBUS, "crashed with SIGBUS", {}},
-                     {SIGFPE, "crashed with SIGFPE", {}},   {SIGILL, "crashed with SIGILL", {}},
-                     {SIGABRT, "crashed with SIGABRT", {}}, {SIGTERM, "received SIGTERM", {}}};
-
 pid_t guarded_process = 0;  // its forked children are not ranks
 MPI_Errhandler fatal_handler;
-
-double patience() { return 3 * diagnose::answer_seconds(recorder->size); }
+MPI_Errhandler fatal_window_handler;
 
 void save_records(Ending ending, const char* detail) {
-  if (!active || getpid() != guarded_process) return;
-  watchdog->last_words(ending, detail, patience());
-}
-
-Guarded& guard_of(int signal) {
-  return *std::find_if(std::begin(guarded), std::end(guarded),
-                       [&](auto& one) { return one.signal == signal; });
-}
-
-void on_crash(int signal, siginfo_t* info, void* /*context*/) {
-  Guarded& guard = guard_of(signal);
-  if (active && getpid() == guarded_process)
-    watchdog->last_words(Ending::crash, guard.detail, patience());
-  sigaction(signal, &guard.previous, nullptr);
-  // A faulting instruction runs again on return, and so reaches the earlier handler.
-  if (info->si_code <= 0) raise(signal);
-}
-
-void on_terminate(int signal, siginfo_t* info, void* context) {
-  const int saved_errno = errno;
-  Guarded& guard = guard_of(signal);
-  const bool handled = guard.previous.sa_handler != SIG_DFL;
-  const bool ours = active && getpid() == guarded_process;
-  // The watchdog needs the lock, so a thread that was interrupted while holding it must go on.
-  const bool defer = ours && locals.holds_lock;
-  if (!handled && defer) {
-    sigaction(signal, &guard.previous, nullptr);
-    watchdog->raise_afterwards(signal);
-  }
-  if (ours)
-    watchdog->last_words(Ending::terminated, guard.detail,
-                         defer     ? 0
-                         : handled ? 1
-                                   : patience(),
-                         handled);
-  errno = saved_errno;
-  if (handled) {
-    (guard.previous.sa_flags & SA_SIGINFO) != 0 ? guard.previous.sa_sigaction(signal, info, context)
-                                                : guard.previous.sa_handler(signal);
-  } else if (!defer) {
-    sigaction(signal, &guard.previous, nullptr);
-    raise(signal);
-  }
+  if (!is_rank()) return;
+  ucontext_t here;
+  getcontext(&here);
+  watchdog->take_leave(farewell(ending, detail, &here), patience());
 }
 
 // The library does not say which request of a call has failed.
@@ -104,9 +56,15 @@ void on_mpi_error(MPI_Comm* comm, int* error, ...) {
   print(fmt::format("selvage: fatal MPI error on rank {}: {}\n", recorder->rank, text));
   if (active && (error_class == MPI_ERR_TRUNCATE || error_class == MPI_ERR_IN_STATUS))
     note_truncations(error_class);
+  if (active && !locals.holds_lock) checks::note_rejection(*error);
   REAL(Error_string)(error_class, text, &length);
   save_records(Ending::mpi_error, fmt::format("met a fatal MPI error ({})", text).c_str());
   REAL(Abort)(*comm == MPI_COMM_NULL ? MPI_COMM_WORLD : *comm, error_class);
+}
+
+void on_window_error(MPI_Win* /*window*/, int* error, ...) {
+  MPI_Comm world = MPI_COMM_WORLD;
+  on_mpi_error(&world, error);
 }
 
 // Later than the program's own exit handlers, one of which may call MPI_Finalize.
@@ -114,31 +72,27 @@ void on_mpi_error(MPI_Comm* comm, int* error, ...) {
   save_records(Ending::exit, "exited without MPI_Finalize");
 }
 
-// A stack that has overflowed has no room for the handler.
-void provide_signal_stack() {
-  static char room[1 << 16];
-  stack_t stack{};
-  if (sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
-  stack = {.ss_sp = room, .ss_flags = 0, .ss_size = sizeof room};
-  sigaltstack(&stack, nullptr);
-}
-
 }  // namespace
+
+bool is_rank() { return active && getpid() == guarded_process; }
+
+double patience() { return 3 * rounds::answer_seconds(recorder->size); }
+
+Farewell farewell(Ending ending, const char* detail, const ucontext_t* place) {
+  Farewell words;
+  words.ending = ending;
+  std::string_view(detail).copy(words.detail.data(), words.detail.size() - 1);
+  words.task = own_task();
+  if (place != nullptr) words.registers = Registers(*place);
+  return words;
+}
 
 void guard_against_endings() {
   guarded_process = getpid();
-
-  provide_signal_stack();
-  for (Guarded& guard : guarded) {
-    sigaction(guard.signal, nullptr, &guard.previous);
-    if (guard.previous.sa_handler == SIG_IGN) continue;
-    struct sigaction action = guard.previous;
-    action.sa_sigaction = guard.signal == SIGTERM ? on_terminate : on_crash;
-    action.sa_flags |= SA_SIGINFO | SA_ONSTACK;
-    sigaction(guard.signal, &action, nullptr);
-  }
+  guard_signals();
 
   REAL(Comm_create_errhandler)(on_mpi_error, &fatal_handler);
+  REAL(Win_create_errhandler)(on_window_error, &fatal_window_handler);
   for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) {
     MPI_Errhandler present;
     REAL(Comm_get_errhandler)(comm, &present);
@@ -171,4 +125,34 @@ int get_error_handler(Call& call, MPI_Comm comm, MPI_Errhandler* handler) {
   return REAL(Comm_set_errhandler)(comm, fatal_handler);
 }
 
+// MPICH passes the errors of a window with no handler to that of MPI_COMM_WORLD.
+void guard_window([[maybe_unused]] MPI_Win window) {
+#ifdef OPEN_MPI
+  REAL(Win_set_errhandler)(window, fatal_window_handler);
+#endif
+}
+
+int set_window_error_handler(Call& call, MPI_Errhandler& handler) {
+  if (handler == MPI_ERRORS_ARE_FATAL) handler = fatal_window_handler;
+  return call.run();
+}
+
+int get_window_error_handler(Call& call, MPI_Win window, MPI_Errhandler* handler) {
+  const int error = call.run();
+  if (error != MPI_SUCCESS || recorder == nullptr || *handler != fatal_window_handler) return error;
+  REAL(Errhandler_free)(handler);
+  REAL(Win_set_errhandler)(window, MPI_ERRORS_ARE_FATAL);
+  REAL(Win_get_errhandler)(window, handler);
+  return REAL(Win_set_errhandler)(window, fatal_window_handler);
+}
+
 }  // namespace selvage::watch
+
+// How a crash handler of the program's own often ends, past all exit handlers.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+extern "C" [[gnu::visibility("default")]] void _exit(int code) {
+  selvage::watch::on_early_exit();
+  for (;;) syscall(SYS_exit_group, code);
+}
+extern "C" [[gnu::visibility("default")]] void _Exit(int code) noexcept { _exit(code); }
+// NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)

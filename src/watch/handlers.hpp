@@ -88,6 +88,9 @@ int finalise(Call& call);
 int abort_job(Call& call, int code);
 int set_error_handler(Call& call, MPI_Errhandler& handler);
 int get_error_handler(Call& call, MPI_Comm comm, MPI_Errhandler* handler);
+void guard_window(MPI_Win window);  // a new one
+int set_window_error_handler(Call& call, MPI_Errhandler& handler);
+int get_window_error_handler(Call& call, MPI_Win window, MPI_Errhandler* handler);
 
 // The frame of most handlers: `before` and `after` run under the lock, around the real call.
 template <class Before, class After>

@@ -26,7 +26,7 @@ void selvage_watch_configure(int enabled, const char* folder, double timeout, in
     options.folder_chosen = true;
   }
   if (*summary != '\0') options.summaries.push_back(std::filesystem::absolute(summary, ignored));
-  if (std::getenv(timeout_variable) == nullptr) options.timeout = std::max(timeout, 0.0);
+  if (std::getenv(timeout_variable) == nullptr) options.limits.timeout = std::max(timeout, 0.0);
   watchdog->set_options(options);
   const Lock lock;
   if (strict != 0 && !recorder->strict) {
@@ -62,6 +62,11 @@ void selvage_watch_end_wait() {
   recorder->note_progress(Call::leave());
 }
 
+void selvage_watch_only_polls(int begins) {
+  if (locals.thread != nullptr)
+    locals.thread->only_polls.store(begins != 0, std::memory_order_relaxed);
+}
+
 void selvage_watch_progress() {
   if (recording()) recorder->note_progress();
 }
@@ -73,6 +78,6 @@ std::int64_t selvage_watch_open_requests() {
 }
 
 std::size_t selvage_watch_findings(char* text, std::size_t capacity) {
-  return (active ? list(diagnose::diagnose_alone(capture())) : final_findings().value_or(""))
+  return (active ? list(watchdog->diagnose_alone(capture())) : final_findings().value_or(""))
       .copy(text, capacity);
 }

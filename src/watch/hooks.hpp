@@ -12,6 +12,7 @@ extern "C" {
 [[gnu::weak]] void selvage_watch_label(std::int64_t step, int stage);
 [[gnu::weak]] void selvage_watch_begin_wait(const char* what, int world_rank);
 [[gnu::weak]] void selvage_watch_end_wait();
+[[gnu::weak]] void selvage_watch_only_polls(int begins);
 [[gnu::weak]] void selvage_watch_progress();
 [[gnu::weak]] std::int64_t selvage_watch_open_requests();
 [[gnu::weak]] std::size_t selvage_watch_findings(char* text, std::size_t capacity);
@@ -53,6 +54,20 @@ class Wait {
   }
   Wait(const Wait&) = delete;
   Wait& operator=(const Wait&) = delete;
+};
+
+// Spans a loop that ends only when one of its MPI tests succeeds. Any other loop of polls may be at
+// work between them, so the watchdog would not stop a job that hangs there.
+class PollingLoop {
+ public:
+  PollingLoop() {
+    if (selvage_watch_only_polls != nullptr) selvage_watch_only_polls(1);
+  }
+  ~PollingLoop() {
+    if (selvage_watch_only_polls != nullptr) selvage_watch_only_polls(0);
+  }
+  PollingLoop(const PollingLoop&) = delete;
+  PollingLoop& operator=(const PollingLoop&) = delete;
 };
 
 // Notes an exchange that completed with no MPI call and no wait.

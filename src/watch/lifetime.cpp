@@ -1,18 +1,24 @@
 #include "watch/lifetime.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <ctime>
+#include <random>
 
-#include "base/stopwatch.hpp"
-#include "watch/capture.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "watch/checks/hooks.hpp"
 #include "watch/endings.hpp"
+#include "watch/final_diagnosis.hpp"
 #include "watch/handlers.hpp"
-#include "watch/watchdog.hpp"
+#include "watch/other_threads.hpp"
+#include "watch/tasks.hpp"
 
-// The recorder communicates twice, on a communicator of its own: in MPI_Init to name the job, and
-// in MPI_Finalize to bring the records to rank 0, which finds the faults that did not hang.
+// The recorder's start and end. On a communicator of its own, it names the job in MPI_Init, and in
+// MPI_Finalize looks for the faults that did not hang.
 namespace selvage::watch {
 namespace {
 
@@ -26,9 +32,9 @@ Options options_from_environment() {
     const char* text = std::getenv(name);
     if (text != nullptr && std::strtod(text, nullptr) > 0) seconds = std::strtod(text, nullptr);
   };
-  read_seconds(timeout_variable, options.timeout);
-  read_seconds("SELVAGE_WATCH_REPORT_AFTER", options.report_after);
-  read_seconds("SELVAGE_WATCH_STOP_AFTER", options.stop_after);
+  read_seconds(timeout_variable, options.limits.timeout);
+  read_seconds("SELVAGE_WATCH_REPORT_AFTER", options.limits.report_after);
+  read_seconds("SELVAGE_WATCH_STOP_AFTER", options.limits.stop_after);
   const char* folder = std::getenv(folder_variable);
   options.watched = options.folder_chosen = folder != nullptr && *folder != '\0';
   std::error_code ignored;
@@ -46,7 +52,19 @@ std::string broadcast(std::string text) {
   return text;
 }
 
-// The names of jobs sort by their start.
+// Collective.
+std::string read_suppressions() {
+  const char* file = std::getenv(suppress_variable);
+  std::string text;
+  try {
+    if (file != nullptr && recorder->rank == 0) text = read_file(file, largest_suppression_file);
+  } catch (const Error& error) {
+    print(fmt::format("selvage: {}\n", error.what()));
+  }
+  return broadcast(text);
+}
+
+// The names of jobs sort by their start. Two hosts' clocks may show the same microsecond.
 std::string job_name() {
   timespec now{};
   std::tm calendar{};
@@ -54,16 +72,30 @@ std::string job_name() {
   clock_gettime(CLOCK_REALTIME, &now);
   std::strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime_r(&now.tv_sec, &calendar));
   const char* batch_job = std::getenv("SLURM_JOB_ID");
-  return fmt::format("job-{}-{:06}{}", date, now.tv_nsec / 1000,
+  return fmt::format("job-{}-{:06}-{:06x}{}", date, now.tv_nsec / 1000,
+                     std::random_device{}() % 0x1000000,
                      batch_job != nullptr ? fmt::format("-slurm{}", std::atol(batch_job)) : "");
 }
 
-// Some libraries' waits spin, which would slow the ranks that are still at work.
-void wait_gently(MPI_Request& request) {
-  int done = 0;
-  for (const Stopwatch watch; REAL(Test)(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
-    std::this_thread::sleep_for(std::chrono::microseconds(watch.seconds() < 0.1 ? 20 : 500));
-  }
+// Collective.
+JobIdentity identify_job() {
+  constexpr const char* memory = "/dev/shm";
+  JobIdentity job;
+  job.mark.job = broadcast(job_name());
+  job.mark.size = recorder->size;
+  // Nobody else may know this name beforehand: what lies there can stop the job.
+  std::random_device random;
+  job.spare_folder = broadcast(fmt::format("{}/selvage-{:08x}{:08x}", memory, random(), random()));
+
+  char host[256] = "";
+  gethostname(host, sizeof host - 1);
+  struct stat folder {};
+  stat(memory, &folder);
+  const std::uint64_t place = mix(std::hash<std::string_view>{}(host), folder.st_dev);
+  std::uint64_t bits[] = {place, ~place};
+  REAL(Allreduce)(MPI_IN_PLACE, bits, 2, MPI_UINT64_T, MPI_BAND, own_comm);
+  job.on_one_host = bits[0] == ~bits[1];
+  return job;
 }
 
 // Collective. Returns once every rank has called it.
@@ -73,45 +105,6 @@ bool recorded_everywhere() {
   REAL(Iallreduce)(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, own_comm, &request);
   wait_gently(request);
   return all != 0;
-}
-
-std::string receive_text(int rank) {
-  MPI_Status status;
-  int size = 0;
-  REAL(Probe)(rank, 0, own_comm, &status);
-  REAL(Get_count)(&status, MPI_CHAR, &size);
-  std::string text(size, '\0');
-  REAL(Recv)(text.data(), size, MPI_CHAR, rank, 0, own_comm, MPI_STATUS_IGNORE);
-  return text;
-}
-
-std::string diagnose_job(std::string texts) {
-  diagnose::Job job;
-  job.name = recorder->job;
-  job.records.push_back(diagnose::parse_record(texts));
-  for (int rank = 1; rank < recorder->size; ++rank) {
-    const std::string text = receive_text(rank);
-    job.records.push_back(diagnose::parse_record(text));
-    texts += text;
-  }
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(job);
-  const Options options = watchdog->options();
-  const diagnose::JobFolder folder = watchdog->folder();
-  const bool faulty = !diagnosis.findings.empty();
-  folder.remove(!options.watched);
-  // Beside an earlier job's records, even a sound run leaves its own, to be taken as the newest.
-  std::error_code ignored;
-  const bool keep =
-      options.watched || (options.folder_chosen && (faulty || exists(options.folder, ignored)));
-  const bool saved = keep && folder.save_final(texts) && (!faulty || folder.save(job.lines));
-  write_summaries(options, diagnosis);
-  if (faulty) {
-    print(fmt::format(
-        "selvage: warning: the program reached its end, but its use of MPI is faulty.\n{}{}",
-        diagnose::report(diagnosis),
-        saved ? fmt::format("selvage: the records are in {}\n", folder.path().string()) : ""));
-  }
-  return list(diagnosis.findings);
 }
 
 // Collective.
@@ -125,21 +118,9 @@ void conclude() {
   const bool recorded = recorded_everywhere();
   active = false;
   watchdog->stop();
-  std::string findings;
-  if (recorded) {
-    const std::string text = diagnose::to_text(capture());
-    MPI_Request request = MPI_REQUEST_NULL;
-    if (recorder->rank == 0) {
-      findings = diagnose_job(text);
-    } else {
-      REAL(Isend)(text.data(), static_cast<int>(text.size()), MPI_CHAR, 0, 0, own_comm, &request);
-    }
-    wait_gently(request);
-    REAL(Ibarrier)(own_comm, &request);
-    wait_gently(request);
-    findings = broadcast(findings);
-  }
-  findings_of_job = findings;
+  watchdog->remove_spare_folder();
+  checks::end();
+  findings_of_job = recorded ? broadcast(diagnose_finished_job(own_comm)) : "";
   REAL(Comm_free)(&own_comm);
   --locals.depth;
 }
@@ -167,7 +148,8 @@ void begin() {
   REAL(Comm_rank)(MPI_COMM_WORLD, &recorder->rank);
   REAL(Comm_size)(MPI_COMM_WORLD, &recorder->size);
   REAL(Comm_dup)(MPI_COMM_WORLD, &own_comm);
-  recorder->job = broadcast(job_name());
+  JobIdentity job = identify_job();
+  recorder->job = job.mark.job;
   int* tag_limit = nullptr;
   int found = 0;
   REAL(Comm_get_attr)(MPI_COMM_WORLD, MPI_TAG_UB, &tag_limit, &found);
@@ -175,7 +157,13 @@ void begin() {
   recorder->strict = std::getenv(strict_variable) != nullptr;
   recorder->communicators.add_predefined(recorder->rank);
   conclude_in_finalize();
-  watchdog = new Watchdog(options_from_environment());
+  Options options = options_from_environment();
+  // The summary is that of the job that the user started.
+  if (MPI_Comm parent{}; REAL(Comm_get_parent)(&parent), parent != MPI_COMM_NULL)
+    options.summaries.clear();
+  options.suppressions = read_suppressions();
+  watchdog = new Watchdog(std::move(options), std::move(job));
+  checks::begin(own_comm);
   guard_against_endings();
 }
 
@@ -183,10 +171,12 @@ void begin() {
 
 int initialise(Call& call) {
   require_matching_library();
+  const std::vector<pid_t> earlier_tasks = all_tasks();
   const int error = call.run();
   if (error != MPI_SUCCESS || recorder != nullptr) return error;
   ++locals.depth;
   begin();
+  note_library_threads(earlier_tasks);
   --locals.depth;
   active = true;
   const Lock lock;

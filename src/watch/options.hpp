@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "rounds/verdict.hpp"
+
 namespace selvage::watch {
 
 // The environment variables through which `selvage watch` passes its options.
@@ -22,9 +24,7 @@ struct Options {
   bool watched = false;        // by `selvage watch`, so even a sound run leaves its record
   std::vector<std::filesystem::path> summaries;
   std::string suppressions;  // the text of that file
-  double timeout = 0;
-  double report_after = 60;
-  double stop_after = 600;
+  rounds::Limits limits;
 };
 
 }  // namespace selvage::watch

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -183,7 +184,8 @@ struct Thread {
   bool needs_all = true;
   double since = 0;
   std::int64_t progress = 0;
-  bool probed = false;  // the next receive follows a probe
+  std::atomic<bool> only_polls = false;  // see PollingLoop in hooks.hpp
+  bool probed = false;                   // the next receive follows a probe
 
   std::vector<Operation> blocking;  // those of the call in progress that have no request
   std::vector<Request*> claimed;    // by position in the call's array; null where unknown

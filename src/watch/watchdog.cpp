@@ -1,6 +1,9 @@
 #include "watch/watchdog.hpp"
 
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,44 +13,26 @@
 #include "base/files.hpp"
 #include "base/stopwatch.hpp"
 #include "watch/capture.hpp"
+#include "watch/other_threads.hpp"
 #include "watch/recorder.hpp"
+#include "watch/signals.hpp"
+#include "watch/whereabouts.hpp"
 
 namespace selvage::watch {
 
-using diagnose::Activity;
 using diagnose::Ending;
 using diagnose::Outcome;
+using rounds::Rounds;
 
 Watchdog* watchdog = nullptr;
 
 namespace {
 
-constexpr long tick_nanoseconds = 50'000'000;
-
-void nap(double seconds) {
-  const timespec span{0, static_cast<long>(seconds * 1e9)};
-  nanosleep(&span, nullptr);
-}
-
-// How long some thread of the rank has been in one wait, with no progress in any.
-double time_waiting(const diagnose::Record& record, bool with_file_io) {
-  double longest = 0;
-  for (const diagnose::Thread& thread : record.threads) {
-    if (thread.activity == Activity::file_io && !with_file_io) return 0;
-    if (thread.activity != Activity::outside) longest = std::max(longest, thread.seconds);
-  }
-  return std::min(longest, record.idle);
-}
-
-void publish(const std::string& headline, const diagnose::Diagnosis& diagnosis,
-             const diagnose::Job& job) {
-  print(fmt::format("selvage: {}\n{}selvage: the records are in {}\n", headline,
-                    diagnose::report(diagnosis), job.folder));
-}
+constexpr int tick_milliseconds = 50;
 
 // When one rank exits, MPICH's launcher kills the rest and reports their signal, unless it is told
 // the job's exit code in the PMI-1 protocol, as MPI_Abort tells it.
-[[noreturn]] void exit_hung() {
+void exit_hung() {
   const int code = static_cast<int>(ExitCode::hung);
   const char* launcher = std::getenv("PMI_FD");
   if (launcher != nullptr && std::getenv("MPI_LOCALNRANKS") != nullptr) {
@@ -55,16 +40,38 @@ void publish(const std::string& headline, const diagnose::Diagnosis& diagnosis,
     const std::string request = fmt::format("cmd=abort exitcode={}\n", code);
     if (::send(std::atoi(launcher), request.data(), request.size(), MSG_NOSIGNAL) > 0) nap(0.9);
   }
-  _exit(code);
+  syscall(SYS_exit_group, code);
+}
+
+std::string headline(const rounds::Judgement& judgement, const diagnose::Record& own) {
+  if (judgement.verdict.outcome == Outcome::stopped)
+    return fmt::format("no rank has made progress for {:.1f} s, so the job is stopped.", own.idle);
+  return fmt::format(
+      "rank {} has waited for {:.0f} s. The job goes on, {}.", own.rank, own.idle,
+      judgement.doubt.empty() ? "in case it is only slow" : "since " + judgement.doubt);
 }
 
 }  // namespace
+
+void nap(double seconds) {
+  const auto whole = static_cast<time_t>(seconds);
+  const timespec span{whole, static_cast<long>((seconds - static_cast<double>(whole)) * 1e9)};
+  nanosleep(&span, nullptr);
+}
 
 void print(const std::string& text) {
   for (std::size_t done = 0; done < text.size();) {
     const ssize_t written = write(STDERR_FILENO, text.data() + done, text.size() - done);
     if (written < 0 && errno != EINTR) return;
     done += std::max<ssize_t>(written, 0);
+  }
+}
+
+void warn(diagnose::Kind kind, const std::vector<diagnose::Finding>& findings) {
+  for (const diagnose::Finding& finding : findings) {
+    if (finding.kind != kind) continue;
+    print(
+        fmt::format("selvage: warning: {}, while the job runs.\n{}", name(kind), details(finding)));
   }
 }
 
@@ -78,8 +85,11 @@ void write_summaries(const Options& options, const diagnose::Diagnosis& diagnosi
   }
 }
 
-Watchdog::Watchdog(Options options) : options_(std::move(options)) {
-  sem_init(&wake_, 0, 0);
+Watchdog::Watchdog(Options options, JobIdentity job)
+    : job_(std::move(job)),
+      options_(std::move(options)),
+      wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
+      doorbell_(std::in_place, job_.mark.job) {
   // The new thread inherits a full mask, so that the program's signals go to its own threads.
   sigset_t all;
   sigset_t before;
@@ -91,8 +101,9 @@ Watchdog::Watchdog(Options options) : options_(std::move(options)) {
 
 void Watchdog::stop() {
   if (stopping_.exchange(true)) return;
-  sem_post(&wake_);
+  eventfd_write(wake_, 1);
   thread_.join();
+  doorbell_.reset();
 }
 
 Options Watchdog::options() const {
@@ -106,25 +117,30 @@ void Watchdog::set_options(Options options) {
 }
 
 diagnose::JobFolder Watchdog::folder() const {
-  return diagnose::JobFolder(options().folder / recorder->job);
+  return diagnose::JobFolder(options().folder / job_.mark.job);
 }
 
+Rounds Watchdog::rounds() const {
+  return Rounds({folder(), diagnose::JobFolder(job_.spare_folder)});
+}
+
+void Watchdog::remove_spare_folder() const { diagnose::JobFolder(job_.spare_folder).remove(false); }
+
 void Watchdog::run() {
+  bool failed = false;
   for (Stopwatch watch; !stopping_;) {
     try {
       // A job that was suspended has not been stalled.
       tick(std::min(watch.lap(), 1.0));
     } catch (const std::exception& error) {
-      print(fmt::format("selvage: the watchdog of rank {} has failed: {}\n", recorder->rank,
-                        error.what()));
-      frozen_ = seen_off_ = true;
-      ending_ = Ending::none;
+      if (!std::exchange(failed, true)) {
+        print(fmt::format("selvage: the watchdog of rank {} has failed: {}\n", recorder->rank,
+                          error.what()));
+      }
+      state_ = State::job_ending;
     }
-    timespec until{};
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec += (until.tv_nsec + tick_nanoseconds) / 1'000'000'000;
-    until.tv_nsec = (until.tv_nsec + tick_nanoseconds) % 1'000'000'000;
-    sem_clockwait(&wake_, CLOCK_MONOTONIC, &until);
+    pollfd wake{wake_, POLLIN, 0};
+    if (eventfd_t count = 0; poll(&wake, 1, tick_milliseconds) > 0) eventfd_read(wake_, &count);
   }
 }
 
@@ -135,192 +151,189 @@ void Watchdog::tick(double seconds) {
     progress_ = progress;
     last_progress_ = now;
     next_check_ = 0;
-    reported_ = false;
+    told_.of_this_stall = false;
   }
-  if (ending_ != Ending::none) return see_off();
-  if (frozen_) return;
+  if (Farewell crash; const int signal = stuck_crash(seconds, crash)) {
+    raise_afterwards(signal);
+    take_leave(crash, 0);
+  }
+  if (const Leave leave = leave_; leave == Leave::announced || leave == Leave::own_record_saved) {
+    hold_last_round(farewell_);
+  } else if (state_ == State::watching) {
+    watch();
+  } else if (state_ == State::awaiting_verdict) {
+    await_verdict();
+  }
+  if (signal_afterwards_ != 0 && leave_ == Leave::taken) die_of(signal_afterwards_);
+}
 
-  const Options own = options();
-  if (!marked_ && recorder->rank == 0 && own.folder_chosen && (own.watched || now > 1)) {
-    marked_ = true;
-    folder().create(recorder->job, recorder->size);
+bool Watchdog::time_to_look() {
+  const bool rung = doorbell_->has_rung();
+  if (!rung && recorder->now() < next_look_) return false;
+  next_look_ =
+      recorder->now() + (doorbell_->has_lookout() ? rounds::resident_poll_seconds(job_.mark.size)
+                                                  : rounds::lookout_poll_seconds(job_.mark.size));
+  return true;
+}
+
+void Watchdog::watch() {
+  const double now = recorder->now();
+  if (!marked_ && recorder->rank == 0) {
+    const Options own = options();
+    marked_ = own.folder_chosen && (own.watched || now > 1);
+    if (marked_ && folder().save(job_.mark)) folder().save_suppressions(own.suppressions);
   }
-  if (verdict_due_ > 0) return read_verdict();
-  if (now >= next_poll_) {
-    next_poll_ = now + diagnose::poll_seconds(recorder->size);
-    if (const int latest = folder().latest_round(round_); latest > round_) {
+  if (time_to_look()) {
+    if (const int latest = rounds().latest(round_); latest > round_) {
       round_ = latest;
       return answer();
     }
   }
-  if (!stalled()) return;
-  folder().claim_round(++round_) ? lead() : answer();
+  if (!stalled() && (requested_kinds_ == 0 || now < next_requested_round_))
+    return turn_to_claim_.reset();
+  // Ranks stall together. Were they to claim together, all would go to the file server at once.
+  constexpr double seconds_between_turns = 0.002;
+  if (!turn_to_claim_) turn_to_claim_ = now + seconds_between_turns * recorder->rank;
+  if (now >= *turn_to_claim_) rounds().claim(++round_) ? lead() : answer();
 }
 
-// Whether this rank alone gives reason to ask the others.
 bool Watchdog::stalled() const {
-  const Options own = options();
+  const rounds::Limits limits = [&] {
+    const std::lock_guard lock(options_mutex_);
+    return options_.limits;
+  }();
   const double idle = recorder->now() - last_progress_;
-  const bool check_due = recorder->now() >= next_check_;
-  if (own.timeout > 0 && idle >= own.timeout && check_due) return true;
-
-  // Each report doubles the patience, so that a job with slow phases does not fill its output.
-  const double patience =
-      std::min(own.report_after * (1 << std::min(reports_, 16)), own.stop_after);
-  const double limit = !reported_ ? patience : own.timeout == 0 && check_due ? own.stop_after : -1;
-  if (limit < 0 || idle < limit) return false;
+  rounds::Stall stall{idle, idle, recorder->now() >= next_check_};
+  // No wait can have been longer, and a rank at work is spared the lock.
+  if (!calls_for_round(stall, limits, told_)) return false;
   const Lock lock;
-  return longest_wait() >= limit;
+  stall.longest_wait = longest_wait();
+  return calls_for_round(stall, limits, told_);
 }
 
-diagnose::Record Watchdog::record() const {
-  const Ending ending = ending_;
-  diagnose::Record own = capture(ending != Ending::none);
+diagnose::Record Watchdog::record(const Farewell* farewell) const {
+  const rounds::Limits limits = options().limits;
+  const auto idle = [&] {
+    return recorder->progress == progress_ ? recorder->now() - last_progress_ : 0;
+  };
+  const bool might_be_stopped =
+      farewell == nullptr && limits.timeout == 0 && idle() >= limits.stop_after;
+  const std::int64_t started = might_be_stopped ? operations_started() : 0;
+  diagnose::Record own = capture(farewell != nullptr);
+  own.may_move = might_be_stopped ? reason_to_move(own, started) : "has not waited for long";
   own.round = round_;
-  own.timeout = options().timeout;
-  own.idle = recorder->progress == progress_ ? own.seconds - last_progress_ : 0;
-  if (ending != Ending::none && own.ending == Ending::none) {
-    own.ending = ending;
-    own.ending_detail = ending_detail_.data();
+  own.timeout = limits.timeout;
+  own.idle = idle();
+  if (farewell != nullptr) {
+    if (own.ending == Ending::none) {
+      own.ending = farewell->ending;
+      own.ending_detail = farewell->detail.data();
+    }
+    add_place_of_ending(own, farewell->task, farewell->registers);
   }
+  add_throws(own);
+  // A rank that is ending has no time to spare, unless the launcher ends them all.
+  if (farewell == nullptr || farewell->ending == Ending::terminated)
+    add_samples(own, farewell != nullptr ? 0.05 : 0.5);
   return own;
 }
 
 void Watchdog::answer() {
-  folder().save(record());
-  verdict_due_ = recorder->now() + 4 * diagnose::answer_seconds(recorder->size);
+  doorbell_->ring();
+  turn_to_claim_.reset();
+  rounds().answer(record());
+  state_ = State::awaiting_verdict;
+  verdict_due_ = recorder->now() + 4 * rounds::answer_seconds(job_.mark.size);
 }
 
-void Watchdog::read_verdict() {
-  if (recorder->now() < next_poll_) return;
-  next_poll_ = recorder->now() + diagnose::poll_seconds(recorder->size) / 4;
-  if (const auto verdict = folder().verdict(round_)) {
+void Watchdog::await_verdict() {
+  if (!time_to_look()) return;
+  if (const auto verdict = rounds().verdict(round_)) {
     accept(*verdict);
   } else if (recorder->now() > verdict_due_) {
-    accept({});
+    accept({Outcome::going_on, rounds::answer_seconds(job_.mark.size), {}});
   }
 }
 
 void Watchdog::accept(const diagnose::Verdict& verdict) {
-  if (verdict.outcome == Outcome::stopped) exit_hung();
-  verdict_due_ = 0;
-  frozen_ = verdict.outcome == Outcome::ended;
-  next_check_ = recorder->now() + verdict.next_check;
+  doorbell_->ring();
+  if (verdict.outcome == Outcome::stopped) {
+    if (std::error_code ignored; exists(job_.spare_folder, ignored)) {
+      nap(0.5);  // for the host's other ranks to read the verdict
+      remove_spare_folder();
+    }
+    exit_hung();
+  }
+  const double now = recorder->now();
+  state_ = verdict.outcome == Outcome::ended ? State::job_ending : State::watching;
+  next_check_ = now + verdict.next_check;
+  if (verdict.kinds != 0) {
+    requested_kinds_ &= ~verdict.kinds;
+    next_requested_round_ = now + std::max(now, 1.0);
+  }
+  if (verdict.outcome == Outcome::doubted) told_.why_not_stopped = true;
   if (verdict.outcome == Outcome::reported) {
-    ++reports_;
-    reported_ = recorder->now() - last_progress_ >= options().report_after / 2;
+    ++told_.reports;
+    told_.of_this_stall = now - last_progress_ >= options().limits.report_after / 2;
   }
 }
 
-diagnose::Verdict Watchdog::judge(const diagnose::Job& job) const {
-  const Options own = options();
-  const double limit = own.timeout > 0 ? own.timeout : own.stop_after;
-  // With no timeout, a rank that did not answer gets the benefit of the doubt.
-  double shortest = own.timeout == 0 && !job.lost.empty() ? 0 : limit;
-  for (const std::optional<diagnose::Record>& record : job.records) {
-    if (record)
-      shortest = std::min(shortest, own.timeout > 0 ? record->idle : time_waiting(*record, false));
-  }
-  const bool news =
-      !reported_ && time_waiting(*job.records[recorder->rank], true) >= own.report_after;
-  return {shortest >= limit ? Outcome::stopped
-          : news            ? Outcome::reported
-                            : Outcome::going_on,
-          limit - shortest, job.lost};
+diagnose::Job Watchdog::gather(diagnose::Record own, double seconds) const {
+  const Options chosen = options();
+  const Rounds board = rounds();
+  doorbell_->ring();
+  if (folder().save(job_.mark)) folder().save_suppressions(chosen.suppressions);
+  const int rank = own.rank;
+  Rounds::Saved saved = board.answer(own);
+  diagnose::Job job = board.gather(job_.mark, round_, saved != Rounds::Saved::nowhere ? seconds : 0,
+                                   std::move(own));
+  job.suppressions = chosen.suppressions;
+  // A rank is lost only if it could have answered. The disk may have filled meanwhile.
+  if (!job.lost.empty()) saved = board.answer(*job.records[rank]);
+  if (saved == Rounds::Saved::nowhere || (saved == Rounds::Saved::spare && !job_.on_one_host))
+    job.lost.clear();
+  if (std::error_code ignored; saved != Rounds::Saved::shared || exists(job_.spare_folder, ignored))
+    job.notes.push_back("The records could not be written to " + job.folder);
+  return job;
+}
+
+void Watchdog::publish(const std::string& headline, const diagnose::Diagnosis& diagnosis) const {
+  const bool stored = folder().has(diagnose::JobFolder::record_name(recorder->rank));
+  print(fmt::format(
+      "selvage: {}\n{}{}", headline, diagnose::report(diagnosis),
+      stored ? fmt::format("selvage: the records are in {}\n", folder().path().string()) : ""));
 }
 
 void Watchdog::lead() {
-  const diagnose::JobFolder files = folder();
-  const diagnose::Record own = record();
-  const bool saved = files.create(own.job, own.size) && files.save(own);
-  diagnose::Job job = files.gather(round_, saved ? diagnose::answer_seconds(own.size) : 0, own);
-  if (!saved) job.notes.push_back("The records could not be written to " + job.folder);
-  const diagnose::Verdict verdict = judge(job);
-  if (!saved) job.lost.clear();
-  if (verdict.outcome != Outcome::going_on) {
-    job.stopped = verdict.outcome == Outcome::stopped;
+  turn_to_claim_.reset();
+  doorbell_->ring();
+  const std::uint64_t kinds = requested_kinds_;
+  diagnose::Job job = gather(record(), rounds::answer_seconds(job_.mark.size));
+  rounds::Judgement judgement = rounds::judge(job, recorder->rank, options().limits, told_);
+  diagnose::Verdict& verdict = judgement.verdict;
+  verdict.kinds = kinds;
+  job.stopped = verdict.outcome == Outcome::stopped;
+  const std::string news = headline(judgement, *job.records[recorder->rank]);
+  if (job.stopped || verdict.outcome == Outcome::reported) {
     const diagnose::Diagnosis diagnosis = diagnose::diagnose(job);
-    files.save(job.lines);
+    folder().save(job.lines);
     if (job.stopped) write_summaries(options(), diagnosis);
-    publish(job.stopped
-                ? fmt::format("no rank has made progress for {:.1f} s, so the job is stopped.",
-                              own.idle)
-                : fmt::format(
-                      "rank {} has waited for {:.0f} s. The job goes on, in case it is only slow.",
-                      own.rank, own.idle),
-            diagnosis, job);
+    publish(news, diagnosis);
+  } else if (verdict.outcome == Outcome::doubted) {
+    print(fmt::format("selvage: {} `selvage snapshot {}` shows where the ranks are.\n", news,
+                      folder().path().string()));
   }
-  files.decide(round_, verdict);
-  accept(verdict);
-}
-
-void Watchdog::last_words(Ending ending, const char* detail, double seconds, bool may_survive) {
-  if (stopping_) return;
-  if (!ending_claimed_.exchange(true)) {
-    seen_off_ = false;
-    ending_detail_ = {};
-    std::string_view(detail).copy(ending_detail_.data(), ending_detail_.size() - 1);
-    may_survive_ = may_survive;
-    ending_ = ending;
-    sem_post(&wake_);
-  }
-  for (; seconds > 0 && !seen_off_ && !stopping_; seconds -= 0.01) nap(0.01);
-}
-
-void Watchdog::see_off() {
-  const Options own = options();
-  const diagnose::JobFolder files = folder();
-  const bool may_survive = may_survive_;
-  if (const auto verdict = files.verdict(round_ = files.latest_round(round_))) {
-    accept(*verdict);
-    ++round_;
-  } else if (round_ == 0) {
-    ++round_;
-  }
-
-  if (!frozen_ && (own.folder_chosen || !own.summaries.empty())) {
-    diagnose::Record last = record();
-    const bool saved = files.save(last);
-    if (may_survive) seen_off_ = true;
-    // A launcher's signal reaches the ranks one after another.
-    if (ending_ == Ending::terminated) nap(0.15);
-    if (saved && files.claim_round(round_)) {
-      lead_last_round(std::move(last), may_survive);
-    } else {
-      for (const Stopwatch watch; saved && !files.verdict(round_) &&
-                                  watch.seconds() < 2 * diagnose::answer_seconds(last.size);) {
-        nap(0.05);
+  if (kinds != 0 && !job.stopped) {
+    const std::vector<diagnose::Finding> findings = diagnose::diagnose(job).findings;
+    for (const diagnose::Finding& finding : findings) {
+      if ((kinds & bit(finding.kind)) != 0 &&
+          rounds().claim(fmt::format("warned-{}", name(finding.kind)))) {
+        warn(finding.kind, findings);
       }
     }
-    if (const auto verdict = files.verdict(round_)) accept(*verdict);
-  } else {
-    --round_;
   }
-  ending_ = Ending::none;
-  ending_claimed_ = !may_survive;
-  seen_off_ = true;
-  if (const int signal = signal_afterwards_.exchange(0)) kill(getpid(), signal);
-}
-
-void Watchdog::lead_last_round(diagnose::Record own, bool may_survive) {
-  const diagnose::JobFolder files = folder();
-  const std::string headline = fmt::format(
-      "rank {} {}.", own.rank, own.ending_detail.empty() ? "is ending" : own.ending_detail);
-  // SIGKILL may follow SIGTERM within a second.
-  const double seconds =
-      ending_ == Ending::terminated ? 0.3 + 0.02 * own.size : diagnose::answer_seconds(own.size);
-  const bool on_purpose = own.ending == Ending::abort || own.ending == Ending::exit || may_survive;
-  files.create(own.job, own.size);
-  diagnose::Job job = files.gather(round_, seconds, std::move(own));
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(job);
-  files.save(job.lines);
-  write_summaries(options(), diagnosis);
-  // A program that carries the recorder has said itself why it gives up.
-  const bool nothing_new = diagnosis.findings.empty() ||
-                           (on_purpose && !options().watched && job.lost.empty() &&
-                            diagnosis.findings.front().kind == diagnose::Kind::absent_rank);
-  if (!nothing_new) publish(headline, diagnosis, job);
-  files.decide(round_, {may_survive ? Outcome::going_on : Outcome::ended, 0, job.lost});
+  rounds().decide(round_, verdict);
+  accept(verdict);
 }
 
 }  // namespace selvage::watch

@@ -151,11 +151,11 @@ def test_a_message_that_does_not_arrive_names_both_hosts(tmp_path, stored):
 
 
 def test_bad_input_gets_one_message(tmp_path, stored):
-    edit(stored / "rank-0.json", version=2)
+    edit(stored / "rank-0.json", version=99)
     (tmp_path / "empty").mkdir()
     (tmp_path / "file").touch()
     for arguments, words in [
-            (("diagnose", "selvage-records"), "version 2"),
+            (("diagnose", "selvage-records"), "version 99"),
             (("diagnose", "empty"), "no records"),
             (("diagnose", "nowhere"), "no such folder"),
             (("watch", "--", "./nothing"), "./nothing: cannot run"),

@@ -1,6 +1,7 @@
 #include "comm/window.hpp"
 #include "halo/buffers.hpp"
 #include "halo/strategies/built_in.hpp"
+#include "watch/hooks.hpp"
 
 namespace selvage::halo {
 namespace {
@@ -54,6 +55,7 @@ class Rma final : public Strategy {
   std::span<const double* const> finish() override {
     if (peers_.empty()) return {};
     MPI_Win_complete(window_);
+    const watch::PollingLoop loop;
     for (comm::Backoff backoff(pace_);; backoff.pause()) {
       int all_arrived = 0;
       MPI_Win_test(window_, &all_arrived);

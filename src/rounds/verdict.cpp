@@ -1,0 +1,100 @@
+#include "rounds/verdict.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "diagnose/diagnosis.hpp"
+
+namespace selvage::rounds {
+namespace {
+
+using namespace diagnose;
+
+// How long some thread of the rank has been in one wait, with no progress in any.
+double time_waiting(const Record& record) {
+  double longest = 0;
+  for (const Thread& thread : record.threads) {
+    if (thread.activity != Activity::outside) longest = std::max(longest, thread.seconds);
+  }
+  return std::min(longest, record.idle);
+}
+
+// What the rank's own record shows.
+std::string own_doubt(const Record& record) {
+  bool waits = false;
+  for (const Thread& thread : record.threads) {
+    if (thread.activity == Activity::outside) continue;
+    waits = true;
+    if (thread.activity == Activity::file_io) return "is reading or writing a file";
+    if (std::any_of(thread.awaits.begin(), thread.awaits.end(), [](const Operation& operation) {
+          return operation.communicator == 0 && operation.role != Role::flag;
+        })) {
+      return "waits for something that is not recorded, such as a spawned or connected process";
+    }
+  }
+  return waits ? record.may_move : "is outside MPI";
+}
+
+}  // namespace
+
+bool calls_for_round(const Stall& stall, const Limits& limits, const Told& told) {
+  if (limits.timeout > 0 && stall.idle >= limits.timeout && stall.check_due) return true;
+  const double waited = std::min(stall.idle, stall.longest_wait);
+  if (limits.timeout == 0 && waited >= limits.stop_after && stall.check_due) return true;
+  // Each report doubles the patience, so that a job with slow phases does not fill its output.
+  const double patience = std::min(limits.report_after * (1 << std::min(told.reports, 16)),
+                                   std::max(limits.stop_after, limits.report_after));
+  return !told.of_this_stall && waited >= patience;
+}
+
+// If every thread that could call MPI waits for another call, then none will be made.
+std::string doubt(const Job& job) {
+  for (int rank = 0; rank < std::ssize(job.records); ++rank) {
+    const std::string reason =
+        job.records[rank] ? own_doubt(*job.records[rank]) : "does not answer";
+    if (!reason.empty()) return fmt::format("rank {} {}", rank, reason);
+  }
+  const std::optional<int> rank = rank_in_completable_call(job);
+  return rank ? fmt::format("rank {} is in a call that may yet complete", *rank) : "";
+}
+
+Judgement judge(const Job& job, int leader, const Limits& limits, const Told& told) {
+  const bool timed = limits.timeout > 0;
+  const double limit = timed ? limits.timeout : limits.stop_after;
+  double shortest = limit;
+  std::size_t accounted_for = job.lost.size();
+  for (const std::optional<Record>& record : job.records) {
+    if (!record) continue;
+    ++accounted_for;
+    shortest = std::min(shortest, record->idle);
+    for (const Thread& thread : record->threads) {
+      if (!timed && thread.activity == Activity::inside)
+        shortest = std::min(shortest, thread.seconds);
+    }
+  }
+
+  Judgement judgement{{Outcome::going_on, limit - shortest, job.lost}, {}};
+  Verdict& verdict = judgement.verdict;
+  if (shortest >= limit) {
+    if (accounted_for < job.records.size()) {
+      judgement.doubt =
+          "the ranks on other hosts cannot be asked while their records cannot be written";
+    } else if (!timed) {
+      judgement.doubt = doubt(job);
+    }
+    verdict.next_check = limit / 2;
+    if (judgement.doubt.empty()) {
+      verdict.outcome = Outcome::stopped;
+    } else if (!told.why_not_stopped) {
+      verdict.outcome = Outcome::doubted;
+    }
+  }
+  if (verdict.outcome != Outcome::stopped && !told.of_this_stall &&
+      time_waiting(*job.records[leader]) >= limits.report_after) {
+    verdict.outcome = Outcome::reported;
+  }
+  return judgement;
+}
+
+}  // namespace selvage::rounds

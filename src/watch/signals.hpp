@@ -1,0 +1,18 @@
+#pragma once
+
+namespace selvage::watch {
+
+struct Farewell;
+
+// Has the records saved before a crash or SIGTERM ends the process. The program's own handlers run
+// as they would have: first, on their own stack, with their own mask. It never sees the recorder's.
+void guard_signals();
+
+// For the watchdog, which gives the seconds since its last call. The signal of a crash inside
+// malloc whose handler has since been waiting for the heap's lock, and always will; else 0.
+int stuck_crash(double seconds, Farewell& farewell);
+
+// Ends the process as the signal does by default.
+void die_of(int signal);
+
+}  // namespace selvage::watch

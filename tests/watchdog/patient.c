@@ -1,0 +1,179 @@
+/* Correct programs on two ranks that look hung to a careless watchdog. */
+#include <omp.h>
+#include <pthread.h>
+
+#include "frame.h"
+
+/* A worker looks out for a stop message as it works. Its twin forgets to send the result. */
+static void poller(void) {
+  if (rank == 0) {
+    receive(1, 0, WORLD);
+    return;
+  }
+  for (int stop = 0; !stop && (hung || !released()); usleep(50000))
+    MPI_Iprobe(0, 1, WORLD, &stop, MPI_STATUS_IGNORE);
+  post(1, 0, 0, WORLD);
+}
+
+static void* listen_to_other(void* unused) {
+  receive(other, 0, WORLD);
+  return unused;
+}
+
+/* The twin waits for its listener before it has sent. */
+static void listener(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, listen_to_other, NULL);
+  if (!hung) {
+    work_until_released();
+    post(1, other, 0, WORLD);
+  }
+  pthread_join(thread, NULL);
+}
+
+static void* work_and_send(void* unused) {
+  work_until_released();
+  post(1, other, 0, WORLD);
+  return unused;
+}
+
+/* The thread that will send has never called MPI. In the twin, nobody starts it. */
+static void late_sender(void) {
+  pthread_t thread;
+  if (!hung) pthread_create(&thread, NULL, work_and_send, NULL);
+  receive(other, 0, WORLD);
+  if (!hung) pthread_join(thread, NULL);
+}
+
+static void child(void) {
+  MPI_Comm parent;
+  MPI_Comm_get_parent(&parent);
+  work_until_released();
+  post(1, 0, 0, parent);
+  MPI_Comm_disconnect(&parent);
+}
+
+/* The twin's parents wait for each other, whatever their child does. */
+static void parent(void) {
+  char* arguments[] = {"child", NULL};
+  MPI_Comm children;
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  if (MPI_Comm_spawn(program, arguments, 1, MPI_INFO_NULL, 0, WORLD, &children,
+                     MPI_ERRCODES_IGNORE) != MPI_SUCCESS) {
+    puts("this library cannot spawn");
+    return;
+  }
+  if (rank == 0 && !hung) receive(MPI_ANY_SOURCE, 0, children);
+  exchange();
+  MPI_Comm_disconnect(&children);
+}
+
+static void slow_sum(void* in, void* sum, int* count, MPI_Datatype* type) {
+  (void)type;
+  work_until_released();
+  for (int index = 0; index < *count; ++index) ((int*)sum)[index] += ((int*)in)[index];
+}
+
+/* Every rank is inside a collective that is merely slow. In the twin, one is in another. */
+static void slow_reduction(void) {
+  MPI_Op op;
+  int sum = 0;
+  MPI_Op_create(slow_sum, 1, &op);
+  if (hung && rank == 1) receive(0, 0, WORLD);
+  MPI_Allreduce(&rank, &sum, 1, MPI_INT, op, WORLD);
+  MPI_Op_free(&op);
+}
+
+static void complete_by_status(MPI_Request* request) {
+  for (int done = 0; MPI_Request_get_status(*request, &done, MPI_STATUS_IGNORE), !done;)
+    usleep(200);
+  MPI_Request_free(request);
+}
+
+/* The only progress is what MPI_Request_get_status sees. The twin's messages are never sent. */
+static void status_then_free(void) {
+  for (int last = 0, heard = 0; !last;) {
+    MPI_Request in, out;
+    MPI_Irecv(&heard, 1, MPI_INT, other, 0, WORLD, &in);
+    if (hung) complete_by_status(&in);
+    int said = released();
+    MPI_Isend(&said, 1, MPI_INT, other, 0, WORLD, &out);
+    complete_by_status(&out);
+    complete_by_status(&in);
+    last = said && heard;
+    usleep(10000);
+  }
+}
+
+static void idle_openmp(void) {
+  int threads = 0;
+#pragma omp parallel num_threads(2) reduction(+ : threads)
+  ++threads;
+  if (threads != 2) MPI_Abort(WORLD, 98);
+  exchange();
+}
+
+/* The threads take turns, in an order that the barriers fix. */
+static void turns_of_threads(void) {
+#pragma omp parallel num_threads(2)
+  for (int step = 0; step < 6; ++step) {
+    if (omp_get_thread_num() == step % 2) {
+      if (rank == 0) post(step, 1, 0, WORLD);
+      if (rank == 1 && receive(0, 0, WORLD) != step) MPI_Abort(WORLD, 98);
+    }
+#pragma omp barrier
+  }
+  exchange();
+}
+
+static void absolute_addresses(void) {
+  int value = 7, length = 1;
+  MPI_Aint address;
+  MPI_Datatype type;
+  MPI_Request request;
+  MPI_Get_address(&value, &address);
+  MPI_Type_create_hindexed(1, &length, &address, MPI_INT, &type);
+  MPI_Type_commit(&type);
+  MPI_Isend(MPI_BOTTOM, 1, type, other, 0, WORLD, &request);
+  if (receive(other, 0, WORLD) != 7) MPI_Abort(WORLD, 98);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Type_free(&type);
+  exchange();
+}
+
+/* Rank 1 makes progress all along, with no need of rank 0. */
+static void busy_rank(void) {
+  for (; rank == 1 && !hung && !released(); usleep(10000)) MPI_Barrier(MPI_COMM_SELF);
+  exchange();
+}
+
+/* Waits for the test to spoil the records' folder. */
+static void busy_rank_later(void) {
+  for (; access("spoilt", F_OK) != 0; usleep(10000)) MPI_Barrier(MPI_COMM_SELF);
+  busy_rank();
+}
+
+/* Rank 2 is sent a message that it never receives, and rank 3 leaves a request open. */
+static void faults_that_finish(void) {
+  MPI_Request request;
+  if (rank == 4) post(1, 2, 0, WORLD);
+  if (rank == 3) MPI_Isend(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request);
+}
+
+int main(int argc, char** argv) {
+  const Scenario scenarios[] = {SCENARIO(poller),
+                                SCENARIO(listener),
+                                SCENARIO(late_sender),
+                                SCENARIO(child),
+                                SCENARIO(parent),
+                                SCENARIO(slow_reduction),
+                                SCENARIO(status_then_free),
+                                SCENARIO(idle_openmp),
+                                SCENARIO(turns_of_threads),
+                                SCENARIO(absolute_addresses),
+                                SCENARIO(busy_rank),
+                                SCENARIO(busy_rank_later),
+                                SCENARIO(faults_that_finish),
+                                {0}};
+  return run_scenario(argc, argv, scenarios);
+}

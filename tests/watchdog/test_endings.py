@@ -1,0 +1,85 @@
+"""A program's signals and endings are as without the recorder, and an absent rank is placed."""
+
+import pytest
+from jobs import OWN_EXIT_CODE, STOPPED, Job, causes, places
+from launch import TEST_PROGRAMS, run
+
+ABSENT = ("absent-rank", [1])
+PATIENT = {"SELVAGE_WATCH_STOP_AFTER": "60"}
+
+
+def unwatched(folder, program, scenario):
+    return run(TEST_PROGRAMS / f"watch_{program}", scenario, cwd=folder, ranks=2)
+
+
+def assert_placed(result, source, mark):
+    assert causes(result)[0] == ABSENT, result.stderr
+    diagnosis = result.stderr[result.stderr.index("absent-rank:"):]
+    assert any(place in diagnosis for place in places(source, mark)), result.stderr
+
+
+@pytest.mark.parametrize("when", ["EARLY_HANDLERS", "LATE_HANDLERS"])
+def test_a_program_keeps_its_own_handlers(tmp_path, when):
+    twin = Job(tmp_path / "twin", "signals", "handles_own_signals", "hung", env={when: "1"})
+    result = Job(tmp_path, "signals", "handles_own_signals",
+                 env={when: "1", "OWN_EXIT_CODE": "1"}).finish()
+    stopped = twin.finish()
+    assert (result.code, result.stdout, causes(result)) == (OWN_EXIT_CODE, "done\n", [])
+    assert "selvage:" not in result.stderr
+    assert (stopped.code, causes(stopped)) == (STOPPED, [("deadlock", [0, 1])])
+
+
+def test_a_crash_inside_malloc_ends_the_job_as_it_would(tmp_path):
+    job = Job(tmp_path, "signals", "damaged_heap_unhandled", env=PATIENT)
+    plain = unwatched(tmp_path, "signals", "damaged_heap_unhandled")
+    result = job.finish()
+    assert result.code == plain.code != 0
+    assert_placed(result, "signals.c", "damaged_heap")
+
+
+def test_a_crash_handler_that_waits_for_the_heap_does_not_hang_the_job(tmp_path):
+    result = Job(tmp_path, "signals", "damaged_heap", env=PATIENT).finish()
+    assert result.code not in (0, STOPPED) and causes(result)[0] == ABSENT
+
+
+@pytest.mark.parametrize("source, scenario, mark, code", [
+    ("signals.c", "exits", "exits", 4),
+    ("signals.c", "handler_exits", "handler_exits", 38),
+    ("stops.f90", "stop", "stop", None),
+    ("stops.f90", "error_stop", "error_stop", 6),
+    ("stops.f90", "finalize", "finalize", STOPPED),
+    ("departures.cpp", "destructor", "assemble", STOPPED),
+    ("departures.cpp", "handler", "assemble", STOPPED),
+    ("departures.cpp", "before_finalize", "assemble", STOPPED),
+    ("departures.cpp", "nowhere", "assemble", None)])
+def test_a_rank_that_left_is_shown_where_it_left(tmp_path, source, scenario, mark, code):
+    result = Job(tmp_path, source.split(".")[0], scenario).finish()
+    assert_placed(result, source, mark)
+    assert code in (None, result.code)
+
+
+def test_an_exception_that_was_dealt_with_is_not_blamed(tmp_path):
+    assert causes(Job(tmp_path, "departures", "recovers").finish()) == [("deadlock", [0, 1])]
+
+
+def test_a_rank_outside_mpi_is_shown_where_it_is(tmp_path):
+    result = Job(tmp_path, "signals", "spins", options=("--timeout", 1)).finish()
+    assert_placed(result, "signals.c", "spins")
+
+
+def test_samples_cut_no_system_call_short(tmp_path):
+    job = Job(tmp_path, "signals", "never_interrupted", env={"SELVAGE_WATCH_REPORT_AFTER": "1.1"})
+    result = job.release_after_rounds(6).ok()
+    assert any(place in result.stderr for place in places("signals.c", "never_interrupted"))
+
+
+@pytest.mark.parametrize("scenario", ["window_error", "window_error_set_fatal"])
+def test_a_fatal_error_on_a_window_leaves_a_diagnosis(tmp_path, scenario):
+    result = Job(tmp_path, "signals", scenario, env=PATIENT).finish()
+    assert result.code not in (0, STOPPED) and causes(result)[0][1] == [1]
+    assert "fatal MPI error" in result.stderr
+    assert places("signals.c", "window_error")[0] in result.stderr
+
+
+def test_a_window_keeps_the_handler_that_the_program_chose(tmp_path):
+    assert Job(tmp_path, "signals", "window_error_returned").finish().ok().stdout == "done\n"
