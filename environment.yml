@@ -20,7 +20,7 @@ dependencies:
   - zstd
   - cli11
   - fmt
-  - muparser
+  - sleef
   - nlohmann_json
   - tomlplusplus
   - xsimd

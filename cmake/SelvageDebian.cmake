@@ -20,7 +20,7 @@ else()
 endif()
 list(APPEND development g++ libfmt-dev pkg-config)
 if(SELVAGE_SOLVER)
-  list(APPEND development ${parallel_hdf5} libmetis-dev libmuparser-dev libtomlplusplus-dev libxxhash-dev)
+  list(APPEND development ${parallel_hdf5} libmetis-dev libsleef-dev libtomlplusplus-dev libxxhash-dev)
 endif()
 list(JOIN development ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
 

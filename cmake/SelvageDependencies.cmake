@@ -16,7 +16,7 @@ if(SELVAGE_SOLVER)
   find_package(tomlplusplus REQUIRED)
   find_package(xsimd REQUIRED)
   find_package(METIS REQUIRED)
-  pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
+  pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
   pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
   # Debian installs one HDF5 for each MPI, side by side.

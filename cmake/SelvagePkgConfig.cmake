@@ -34,7 +34,7 @@ if(SELVAGE_SOLVER)
     endif()
     list(APPEND hdf5_files ${library})
   endforeach()
-  set(packages selvage-halo muparser libxxhash)
+  set(packages selvage-halo sleef libxxhash)
   # Where toml++ is headers only, there is nothing to link, and it may have no pkg-config file.
   get_target_property(toml_type tomlplusplus::tomlplusplus TYPE)
   if(NOT toml_type STREQUAL "INTERFACE_LIBRARY")

@@ -6,7 +6,7 @@ include(support/SelvageTests.cmake)
 
 set(folders halo watch watchdog bench/halo bench/watch)
 if(SELVAGE_SOLVER)
-  list(APPEND folders grid dg solver report check_mpi failures install bench/solver)
+  list(APPEND folders grid dg formulas solver report check_mpi failures install bench/solver)
 endif()
 
 # A test carries its folder's name as a label, for `ctest -L`.

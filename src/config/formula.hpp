@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "base/point.hpp"
-#include "dg/problem.hpp"
+#include "dg/field.hpp"
 
 namespace selvage::config {
 
 using Constants = std::map<std::string, double>;
 
-// A number, or an expression in x, y, z and t. Copies share one parser, so keep to one thread.
+// A number, or an expression in x, y, z and t. Copies share their work space, so keep to one
+// thread.
 class Formula {
  public:
   explicit Formula(double value = 0) : value_(value) {}
@@ -26,8 +27,10 @@ class Formula {
   std::string text() const;
 
  private:
+  friend dg::Field make_field(const std::vector<Formula>& formulas);
+
   struct Compiled;
-  std::shared_ptr<Compiled> compiled_;
+  std::shared_ptr<const Compiled> compiled_;
   double value_ = 0;
 };
 
@@ -38,6 +41,6 @@ void check_constant_name(const std::string& name);
 std::vector<std::string> names_in(const std::string& text);
 
 // A field with one value for each formula.
-dg::Field make_field(std::vector<Formula> formulas);
+dg::Field make_field(const std::vector<Formula>& formulas);
 
 }  // namespace selvage::config

@@ -25,11 +25,11 @@ endif()
 message(STATUS "Selvage kernel: ${simd}")
 
 selvage_sources(sources)
-list(REMOVE_ITEM sources kernel_instance.cpp)
+list(REMOVE_ITEM sources kernel_instance.cpp column_operations.cpp)
 selvage_library(dg ${sources})
 target_link_libraries(selvage_dg
   PUBLIC selvage::grid selvage::numerics selvage::physics
-  PRIVATE PkgConfig::xxhash)
+  PRIVATE PkgConfig::xxhash PkgConfig::sleef)
 
 set(optimisation $<$<CONFIG:Release>:-O3>)
 if(SELVAGE_SANITIZE)
@@ -38,6 +38,11 @@ if(SELVAGE_SANITIZE)
   set(optimisation -O2 -fno-sanitize-address-use-after-scope
       -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
 endif()
+
+add_library(selvage_columns OBJECT column_operations.cpp)
+target_compile_options(selvage_columns PRIVATE ${instructions} ${optimisation})
+target_link_libraries(selvage_columns PRIVATE selvage::base xsimd PkgConfig::sleef)
+target_sources(selvage_dg PRIVATE $<TARGET_OBJECTS:selvage_columns>)
 
 # Only the kernel uses the chosen instructions, so the program can start anywhere and explain
 # itself. One object for each dimension and order keeps a parallel build busy.

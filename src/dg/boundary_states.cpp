@@ -24,53 +24,77 @@ BoundaryStates::BoundaryStates(const grid::Subdomain& subdomain, const Problem& 
     }
   }
   for (const grid::CellFace& face : faces_) {
-    const std::vector<Point> positions = geometry.face_positions(face.cell, face.face);
     for (int at = 0; at < shape.face_nodes(); ++at) {
       Point unit = normal(face, at);
       const double length = std::hypot(unit[0], unit[1], unit[2]);
       for (double& component : unit) component /= length;
-      nodes_.push_back({positions[at], unit});
+      normals_.push_back(unit);
     }
   }
   field_doubles_ = (std::ssize(faces_) + shape.lanes - 1) / shape.lanes * shape.slot_doubles();
   outside_ = AlignedArray(shape.fields * field_doubles_);
+  pressures_.resize(normals_.size());
+  for (int group = 0; group < std::ssize(problem.boundaries); ++group) sample(group, geometry);
+}
+
+void BoundaryStates::sample(int group, const Geometry& geometry) {
+  const BoundaryCondition& condition = problem_.boundaries[group];
+  if (!condition.given.evaluate) return;
+  const bool whole_state = condition.type == BoundaryType::state;
+  std::vector<Point> points;
+  std::vector<std::int64_t> places;
+  for (std::size_t index = 0; index < faces_.size(); ++index) {
+    const auto [cell, face] = faces_[index];
+    if (subdomain_.link(cell, face).index != group) continue;
+    int at = 0;
+    for (const Point& position : geometry.face_positions(cell, face)) {
+      points.push_back(position);
+      places.push_back(whole_state ? place(index, at) : index * shape_.face_nodes() + at);
+      ++at;
+    }
+  }
+  if (points.empty()) return;
+  std::vector<std::int64_t> offsets(whole_state ? values_.size() : 1);
+  for (int v = 0; v < std::ssize(offsets); ++v) offsets[v] = offset_of(v);
+  Given given{
+      {whole_state ? in_conserved_variables(condition.given, problem_.equation) : condition.given,
+       points, places, offsets},
+      whole_state ? outside_.data() : pressures_.data()};
+  given.field.write(0, given.out);
+  if (condition.given.depends_on_time) given_.push_back(std::move(given));
+}
+
+// Value v of a face's node is at outside_[place(face, node) + offset_of(v)].
+std::int64_t BoundaryStates::place(std::size_t index, int face_node) const {
+  return index / shape_.lanes * shape_.slot_doubles() + index % shape_.lanes +
+         face_node * shape_.variables * shape_.lanes;
+}
+
+std::int64_t BoundaryStates::offset_of(int value) const {
+  return shape_.fields > 1 ? value * field_doubles_ : value * shape_.lanes;
 }
 
 void BoundaryStates::update(const Fields& state, double time) {
-  for (std::size_t index = 0; index < faces_.size(); ++index) update_face(index, state, time);
-  evaluated_ = true;
+  for (Given& given : given_) given.field.write(time, given.out);
+  for (std::size_t index = 0; index < faces_.size(); ++index) update_face(index, state);
 }
 
-void BoundaryStates::update_face(std::size_t index, const Fields& state, double time) {
+void BoundaryStates::update_face(std::size_t index, const Fields& state) {
   const auto [cell, face] = faces_[index];
   const BoundaryCondition& condition = problem_.boundaries[subdomain_.link(cell, face).index];
-  const Field& given = condition.given;
-  const bool stale = given.evaluate && (given.depends_on_time || !evaluated_);
-  if (condition.type == BoundaryType::state && !stale) return;
+  if (condition.type == BoundaryType::state) return;
 
   const physics::Equation& equation = problem_.equation;
-  const int variables = shape_.variables;
-  const int face_nodes = shape_.face_nodes();
-  const std::size_t start = index / shape_.lanes * shape_.slot_doubles() + index % shape_.lanes;
-  for (int at = 0; at < face_nodes; ++at) {
-    Node& node = nodes_[index * face_nodes + at];
-    if (condition.type == BoundaryType::state) {
-      given.evaluate(node.position, time, values_);
-      equation.to_conserved(values_);
-    } else {
-      state.read(cell, cell_node(shape_.order, face, at), values_);
-      if (condition.type == BoundaryType::slip_wall) {
-        equation.reflect(values_, node.normal);
-      } else if (given.evaluate) {
-        if (stale) given.evaluate(node.position, time, {&node.pressure, 1});
-        equation.impose_pressure_if_subsonic(values_, node.normal, node.pressure);
-      }
+  for (int at = 0; at < shape_.face_nodes(); ++at) {
+    const std::size_t node = index * shape_.face_nodes() + at;
+    state.read(cell, cell_node(shape_.order, face, at), values_);
+    if (condition.type == BoundaryType::slip_wall) {
+      equation.reflect(values_, normals_[node]);
+    } else if (condition.given.evaluate) {
+      equation.impose_pressure_if_subsonic(values_, normals_[node], pressures_[node]);
     }
-    for (int field = 0; field < shape_.fields; ++field) {
-      double* outside = &outside_[field * field_doubles_ + start + at * variables * shape_.lanes];
-      for (int v = 0; v < variables; ++v)
-        outside[v * shape_.lanes] = values_[field * variables + v];
-    }
+    double* const outside = &outside_[place(index, at)];
+    for (int v = 0; v < std::ssize(values_); ++v) outside[offset_of(v)] = values_[v];
   }
 }
 

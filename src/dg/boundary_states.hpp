@@ -6,6 +6,7 @@
 #include "dg/fields.hpp"
 #include "dg/geometry.hpp"
 #include "dg/problem.hpp"
+#include "dg/sampled_field.hpp"
 
 namespace selvage::dg {
 
@@ -24,23 +25,27 @@ class BoundaryStates {
   void update(const Fields& state, double time);
 
  private:
-  struct Node {
-    Point position;
-    Point normal;
-    double pressure = 0;  // imposed at an outflow
+  // The given values of one boundary group, and the array that they go to.
+  struct Given {
+    SampledField field;
+    double* out;
   };
 
-  void update_face(std::size_t index, const Fields& state, double time);
+  void sample(int group, const Geometry& geometry);
+  std::int64_t place(std::size_t index, int face_node) const;
+  std::int64_t offset_of(int value) const;
+  void update_face(std::size_t index, const Fields& state);
 
   const grid::Subdomain& subdomain_;
   const Problem& problem_;
   Shape shape_;
   std::vector<grid::CellFace> faces_;
-  std::vector<Node> nodes_;
+  std::vector<Point> normals_;     // [face][node], of unit length
+  std::vector<double> pressures_;  // likewise, for those imposed at an outflow
   std::int64_t field_doubles_ = 0;
   AlignedArray outside_;
   std::vector<double> values_;  // of one node
-  bool evaluated_ = false;
+  std::vector<Given> given_;
 };
 
 }  // namespace selvage::dg

@@ -24,6 +24,10 @@ Shape shape_of(const Problem& problem) {
 
 }  // namespace
 
+void add_source(const Sweep& sweep, std::ptrdiff_t batch, double* increment) {
+  sweep.source->add_to(sweep.field, static_cast<int>(batch), increment);
+}
+
 struct Discretisation::Parts {
   Parts(const grid::Subdomain& mesh_part, Problem posed, const SwapWithPeers& swap)
       : subdomain(mesh_part),
@@ -42,12 +46,10 @@ struct Discretisation::Parts {
         messages(subdomain, shape, plan),
         state(batches, shape),
         increment(batches, shape),
+        source(problem.source, geometry, batches, shape, subdomain.cells()),
         slots(shape.fields * plan.slots * shape.slot_doubles()),
         scratch(kernel.scratch_doubles),
         origins(first_peer + subdomain.peers.size()) {
-    if (problem.source.evaluate) {
-      source.emplace(problem.source, geometry, batches, shape, subdomain.cells());
-    }
     sweep.constants = &constants;
     sweep.metrics = metrics.data();
     sweep.scratch = scratch.data();
@@ -70,7 +72,8 @@ struct Discretisation::Parts {
     origins[slot_origin] = sweep.slots = &slots[field * plan.slots * shape.slot_doubles()];
     origins[boundary_origin] = boundary.data(field);
     sweep.increment = increment[field].data();
-    sweep.source = source ? source->data(field) : nullptr;
+    sweep.source = source.active() ? &source : nullptr;
+    sweep.field = field;
   }
 
   // Runs the kernel over the batches for each field, and returns the largest rate.
@@ -101,7 +104,7 @@ struct Discretisation::Parts {
 
   Fields state;
   Fields increment;
-  std::optional<SourceTerm> source;
+  SourceTerm source;
   AlignedArray slots;
   AlignedArray scratch;
   std::vector<const double*> origins;
@@ -152,6 +155,12 @@ void Discretisation::set_state(const Field& primitive, double time) {
   }
 }
 
+void Discretisation::set_source_routine(SourceRoutine routine) {
+  parts_->source.set_routine(std::move(routine));
+}
+
+bool Discretisation::has_source() const { return parts_->source.active(); }
+
 void Discretisation::pack_traces(std::span<double* const> outgoing) const {
   Parts& parts = *parts_;
   for (int field = 0; field < parts.shape.fields; ++field) {
@@ -165,7 +174,7 @@ void Discretisation::update_interior(int stage, double time, double dt) {
   const numerics::RungeKuttaStage& coefficients = numerics::runge_kutta[stage];
   const double stage_time = time + coefficients.c * dt;
   parts.boundary.update(parts.state, stage_time);
-  if (parts.source) parts.source->update(stage_time);
+  parts.source.update(parts.state, stage_time);
   parts.sweep.keep = coefficients.a;
   parts.sweep.advance = coefficients.b * dt;
   parts.sweep.measure_rate = stage + 1 == std::ssize(numerics::runge_kutta);

@@ -40,6 +40,10 @@ class Discretisation {
   void write_cell(int cell, std::span<const double> values);
   void set_state(const Field& primitive, double time);
 
+  // Between steps. Its values are added to the problem's source; an empty routine adds none.
+  void set_source_routine(SourceRoutine routine);
+  bool has_source() const;
+
   // A message holds this many doubles for each face shared with the peer.
   int values_per_face() const;
 

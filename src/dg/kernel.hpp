@@ -175,17 +175,10 @@ class BatchKernel {
   template <VolumeForm Form>
   void sweep_lines() {
     update_lines<Form, dimension - 1>(0, face_nodes);
-    if (sweep_.source != nullptr) add_source();
+    if (sweep_.source != nullptr) add_source(sweep_, batch_, reinterpret_cast<double*>(k_));
     for (int first = 0; first < face_nodes; first += N) {
       if constexpr (dimension == 3) update_lines<Form, 1>(first, first + N);
       update_lines<Form, 0>(first, first + N);
-    }
-  }
-
-  void add_source() {
-    const State* source = reinterpret_cast<const State*>(sweep_.source) + batch_ * nodes;
-    for (int node = 0; node < nodes; ++node) {
-      for (int v = 0; v < variables; ++v) k_[node][v] += source[node][v];
     }
   }
 

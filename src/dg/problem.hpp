@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/point.hpp"
+#include "dg/field.hpp"
 #include "physics/equation.hpp"
 
 namespace selvage::dg {
@@ -19,12 +20,6 @@ struct Scheme {
   int order = 4;  // nodes per direction
   VolumeForm volume = VolumeForm::weak;
   FaceFlux flux = FaceFlux::rusanov;
-};
-
-// Values given in space and time. Evaluation must not throw: it runs while messages are in flight.
-struct Field {
-  std::function<void(const Point& x, double t, std::span<double> values)> evaluate;
-  bool depends_on_time = true;  // if not, it is evaluated once
 };
 
 struct BoundaryCondition {

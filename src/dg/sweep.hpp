@@ -11,6 +11,8 @@
 // built for any processor.
 namespace selvage::dg {
 
+class SourceTerm;
+
 using Square = std::array<std::array<double, max_order>, max_order>;
 
 // What stays the same for a whole run.
@@ -53,8 +55,9 @@ struct Sweep {
   int end_batch = 0;
 
   double* state = nullptr;
-  double* increment = nullptr;     // the Runge-Kutta register, times the Jacobian
-  const double* source = nullptr;  // times the Jacobian, or null
+  double* increment = nullptr;         // the Runge-Kutta register, times the Jacobian
+  const SourceTerm* source = nullptr;  // or null
+  int field = 0;
   const double* metrics = nullptr;
   double* slots = nullptr;
   double* scratch = nullptr;
@@ -69,6 +72,9 @@ struct Sweep {
   double advance = 0;
   bool measure_rate = false;
 };
+
+// Adds the source, times the Jacobian, to a batch's increment.
+void add_source(const Sweep& sweep, std::ptrdiff_t batch, double* increment);
 
 struct Kernel {
   // Both return the largest step rate of the batches' states; `update` only if asked to measure.

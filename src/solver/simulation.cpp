@@ -139,7 +139,7 @@ int Simulation::synchronise(int signal) {
 
 void Simulation::begin_step() {
   // With a source the solution changes even where nothing moves, so one leap would not do.
-  const bool can_leap = setup_.time.end && !finished() && !solution_->problem().source.evaluate;
+  const bool can_leap = setup_.time.end && !finished() && !solution_->has_source();
   if (!setup_.time.dt && rate_ == 0 && !can_leap) {
     const Error error =
         setup_.place("time.cfl")

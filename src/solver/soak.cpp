@@ -28,7 +28,7 @@ bool is_check_due(std::int64_t step) {
 
 std::string why_totals_change(const Simulation& simulation) {
   if (!simulation.mesh().boundaries.empty()) return "the mesh has boundaries";
-  if (simulation.solution().problem().source.evaluate) return "the case has a source";
+  if (simulation.solution().has_source()) return "the case has a source";
   return "";
 }
 

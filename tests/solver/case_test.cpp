@@ -2,9 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <cmath>
-#include <numbers>
-
 #include "config/problem.hpp"
 #include "grid/box.hpp"
 
@@ -64,52 +61,6 @@ std::vector<double> values(const dg::Field& field, std::size_t count) {
   std::vector<double> result(count);
   field.evaluate({0.5, 0.25, 0}, 10, result);
   return result;
-}
-
-TEST(Formula, MeansWhatItSays) {
-  const std::vector<std::pair<std::string, double>> expected{{"pi", std::numbers::pi},
-                                                             {"-x^2", -9},
-                                                             {"-2^2", -4},
-                                                             {"2^3^2", 512},
-                                                             {"2^-1*x", 1.5},
-                                                             {"2^-x^2", 1.0 / 512},
-                                                             {"x**2*2", 18},
-                                                             {"1/2", 0.5},
-                                                             {"12/x/2", 2},
-                                                             {"1 - x - y", -6},
-                                                             {"x*-y + 1", -11},
-                                                             {"24/-x/y", -2},
-                                                             {"log(x)", std::log(3)},
-                                                             {"ln(x)", std::log(3)},
-                                                             {"log10(100)", 2},
-                                                             {"mod(-1, x)", 2},
-                                                             {"max(x, y, 1)", 4},
-                                                             {"atan2(0, -x)", std::numbers::pi},
-                                                             {"1e-1*A + .5", 1.5},
-                                                             {"x +\n\ty + z*t", 37},
-                                                             {"(x < y && y <= 4 ? 1 : 2) + 3", 4},
-                                                             {"x == 3 ? 1 : 0", 1},
-                                                             {"(x != 3) + sign(-x)", -1}};
-  for (const auto& [text, value] : expected) {
-    EXPECT_EQ(Formula(text, {{"A", 10}})({3, 4, 5}, 6), value) << text;
-  }
-}
-
-TEST(Formula, RefusesWhatWouldBeMisread) {
-  for (const char* text :
-       {"1,5",   "0,5*x", "x = 3", "u = x", "0 < x < 1", "",      "2x",       "x y",
-        "sin(x", "sin x", "1d-3",  "_pi",   "rnd()",     "1/0",   "sqrt(-1)", "\"x\"",
-        "x)",    "1 000", "1.2.3", "2e",    "x²",        "x % 2", "max()",    "x ? 1"}) {
-    EXPECT_THROW(Formula(text, {}), Error) << text;
-  }
-  EXPECT_THROW(Formula(std::string(5000, '(') + "x" + std::string(5000, ')'), {}), Error);
-}
-
-TEST(Formula, KnowsWhatItDependsOn) {
-  EXPECT_TRUE(Formula("2*sqrt(pi)", {}).is_constant());
-  EXPECT_FALSE(Formula("tan(x)", {}).is_constant());
-  EXPECT_FALSE(make_field({Formula("tan(x)", {}), Formula(1)}).depends_on_time);
-  EXPECT_TRUE(make_field({Formula("tan(t)", {}), Formula(1)}).depends_on_time);
 }
 
 TEST(Case, HasTheDocumentedDefaults) {

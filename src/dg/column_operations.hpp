@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Arithmetic on runs of vectors. Like the kernel, it is built for the chosen instruction set.
+namespace selvage::dg {
+
+enum class Operation : std::uint8_t;
+
+// The doubles in a vector.
+extern const int column_lanes;
+
+// Vector i starts at values[i * step], so a step of 0 repeats one vector.
+struct Column {
+  const double* values = nullptr;
+  std::ptrdiff_t step = 0;
+};
+
+// Writes `count` vectors in a row. A lane's result does not depend on the other lanes. A variable
+// or a constant copies its first operand.
+void apply_to_columns(Operation operation, const Column* operands, int count, double* result);
+
+void copy_column(Column from, int count, double* to);
+
+// Adds a * b to `count` vectors that lie `step` doubles apart.
+void add_products(Column a, Column b, int count, double* sums, std::ptrdiff_t step);
+
+// Copies vector i to out[places[i]].
+void scatter_vectors(Column from, int count, const std::int64_t* places, double* out);
+
+}  // namespace selvage::dg
