@@ -20,6 +20,7 @@ inline constexpr int any_tag = -1;
 inline constexpr int other_tags = -2;  // the channel for all tags that found no room of their own
 inline constexpr int no_site = -1;
 inline constexpr int no_module = -1;
+inline constexpr int thread_multiple = 3;
 
 // The executable or a shared library.
 struct Module {

@@ -87,6 +87,15 @@ void copy_operations(diagnose::Record& record) {
   const auto add = [&](Groups& groups, const Operation& operation) {
     if (!groups.add(operation) && operation.role == Role::receive) record.open_complete = false;
   };
+  const auto add_request = [&](Groups& groups, const Request& request) {
+    if (request.finished) {
+      Operation done = request.operation;
+      done.role = Role::other;
+      return add(groups, done);
+    }
+    add(groups, request.operation);
+    if (request.send) add(groups, *request.send);
+  };
   record.threads.reserve(recorder->threads.size());
   for (const Thread& thread : recorder->threads) {
     Groups& groups =
@@ -101,14 +110,14 @@ void copy_operations(diagnose::Record& record) {
     if (thread.activity == Activity::outside) continue;
     for (const Request* request : thread.claimed) {
       if (request == nullptr || !request->claimed) continue;
-      add(groups, request->operation);
+      add_request(groups, *request);
     }
   }
   for (const Site& site : recorder->sites) {
     for (const Request* request = site.oldest; request != nullptr; request = request->newer) {
       const auto poller = awaited.find(request->poller);
       const bool polled = poller != awaited.end() && awaits(*poller->first, *request);
-      if (!request->claimed) add(polled ? poller->second : open, request->operation);
+      if (!request->claimed) add_request(polled ? poller->second : open, *request);
     }
   }
   // Requests that a thread is waiting for have not been forgotten, however many they are.

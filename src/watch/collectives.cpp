@@ -94,6 +94,7 @@ int on_window(Call& call, MPI_Win window, bool frees) {
       call,
       [&](Thread&) {
         join(call, recorder->communicators.find_window(window), {.flow = Flow::unknown}, frees);
+        locals.thread->atomic.result = nullptr;
         if (frees) recorder->communicators.free_window(window, call.site());
       },
       [&](Thread& thread, int error) { end(call, thread, error); });
@@ -122,10 +123,26 @@ int derive(Call& call, MPI_Comm comm, const MPI_Comm* made) {
   });
 }
 
-int create_among_members(Call& call, int tag, const MPI_Comm* made) {
+// The call counts as the first collective of the communicator that it is to make.
+int create_among_members(Call& call, MPI_Group group, int tag, const MPI_Comm* made) {
+  Communicator* own = nullptr;
+  return around(
+      call,
+      [&](Thread&) {
+        own = recorder->communicators.add_among(group, tag, call.site());
+        if (own != nullptr) join(call, *own, {}, call.site()->call_hash);
+      },
+      [&](Thread& thread, int error) {
+        if (own == nullptr) return;
+        end(call, thread, error);
+        if (error == MPI_SUCCESS) recorder->communicators.name(*made, *own);
+      });
+}
+
+int connect_groups(Call& call, const MPI_Comm* made) {
   const int error = blocking(call);
   const Lock lock;
-  if (error == MPI_SUCCESS) recorder->communicators.add(*made, 0, call.site(), tag);
+  if (error == MPI_SUCCESS) recorder->communicators.add(*made, 0, call.site());
   return error;
 }
 

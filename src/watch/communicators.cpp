@@ -103,16 +103,33 @@ std::uint64_t Communicators::next_origin(Communicator& parent) {
   return parent.id == 0 ? untracked_origin : mix(parent.id, ++parent.children);
 }
 
-void Communicators::add(MPI_Comm handle, std::uint64_t origin, const Site* site, int tag) {
+std::uint64_t Communicators::origin_among_members(const Communicator& communicator, int tag) {
+  const std::uint64_t key = mix(members_hash(communicator), tag);
+  const bool room = parentless_.size() < most_parentless || parentless_.contains(key);
+  return room ? mix(key, ++parentless_[key]) : untracked_origin;
+}
+
+void Communicators::add(MPI_Comm handle, std::uint64_t origin, const Site* site) {
   if (handle == MPI_COMM_NULL) return;
   Communicator& made = describe(handle);
   made.site = site;
-  if (origin == 0) {
-    const std::uint64_t key = mix(members_hash(made), tag);
-    const bool room = parentless_.size() < most_parentless || parentless_.contains(key);
-    origin = room ? mix(key, ++parentless_[key]) : untracked_origin;
-  }
-  made.id = id_from(origin, made);
+  made.id = id_from(origin != 0 ? origin : origin_among_members(made, any_tag), made);
+}
+
+Communicator* Communicators::add_among(MPI_Group group, int tag, const Site* site) {
+  std::vector<int> members = world_ranks(group);
+  if (std::find(members.begin(), members.end(), recorder->rank) == members.end()) return nullptr;
+  Communicator& made = all_.emplace_back();
+  made.site = site;
+  made.member_set = diagnose::RankList::of(members);
+  made.peers = made.members = std::make_shared<std::vector<int>>(std::move(members));
+  made.id = id_from(origin_among_members(made, tag), made);
+  return &made;
+}
+
+void Communicators::name(MPI_Comm handle, Communicator& communicator) {
+  communicators_[handle] = &communicator;
+  last_ = nullptr;
 }
 
 Communicator& Communicators::copy(Communicator& parent, const Site* site) {
@@ -127,8 +144,7 @@ Communicator& Communicators::copy(Communicator& parent, const Site* site) {
 }
 
 void Communicators::add_copy(MPI_Comm handle, Communicator& parent, const Site* site) {
-  communicators_[handle] = &copy(parent, site);
-  last_ = nullptr;
+  name(handle, copy(parent, site));
 }
 
 void Communicators::add_window(MPI_Win handle, Communicator& parent, const Site* site) {
@@ -160,6 +176,7 @@ void Communicators::retire(Communicator& communicator, const Site* site) {
   if (old->ring_size == long_log) --long_logs_;
   for (Thread& thread : recorder->threads) {
     std::erase_if(thread.polled, [&](const Operation& poll) { return poll.communicator == old; });
+    if (thread.atomic.operation.communicator == old) thread.atomic = {};
   }
   all_.erase(std::prev(
       std::find_if(all_.rbegin(), all_.rend(), [&](auto& one) { return &one == old; }).base()));

@@ -25,7 +25,10 @@ class Communicators {
 
   // `origin` is from next_origin, or 0 for a call that is collective over the new members only.
   static std::uint64_t next_origin(Communicator& parent);
-  void add(MPI_Comm handle, std::uint64_t origin, const Site* site, int tag = 0);
+  void add(MPI_Comm handle, std::uint64_t origin, const Site* site);
+  // One that is still being made, and is given its handle later. Null if this rank is no member.
+  Communicator* add_among(MPI_Group group, int tag, const Site* site);
+  void name(MPI_Comm handle, Communicator& communicator);
   void add_copy(MPI_Comm handle, Communicator& parent, const Site* site);
   void add_window(MPI_Win handle, Communicator& parent, const Site* site);
   void add_file(MPI_File handle, Communicator& parent, const Site* site);
@@ -53,6 +56,7 @@ class Communicators {
   void look_up(MPI_Comm handle);
   Channel& look_up_channel(Channels& channels, int peer, int tag);
   Communicator& describe(MPI_Comm handle);
+  std::uint64_t origin_among_members(const Communicator& communicator, int tag);
   Communicator& copy(Communicator& parent, const Site* site);
   template <class Handle>
   Communicator& find_in(std::unordered_map<Handle, Communicator*>& objects, Handle handle);

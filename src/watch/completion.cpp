@@ -50,7 +50,7 @@ class Completion {
     if (error != MPI_SUCCESS) check_truncation(error, request->operation, request->site_call);
     if (request->buffer) verify(*request);
     const bool certain = waits_ && needs_all_ && !request->ambiguous;
-    finish(request->operation, &status, certain ? Seen::by_waiting : Seen::by_choice);
+    finish(*request, &status, certain ? Seen::by_waiting : Seen::by_choice);
     close_request(*request);
   }
 
@@ -73,6 +73,8 @@ class Completion {
         handle = null_;
       }
       if (request != nullptr) recorder->requests.claim(*request);
+      // The library may be about to crash on it.
+      if (request != nullptr && request->buffer && waits_) verify_mapping(*request);
       if (index == 0) thread.handles.clear();
       thread.handles.push_back(handle);
       thread.claimed.push_back(request);
@@ -182,13 +184,19 @@ int complete_some(Call& call, int count, MPI_Request* requests, const int* done,
 }
 
 // The request stays open, but its buffer is the program's again.
-int peek(Call& call, MPI_Request request, const int* flag) {
+int peek(Call& call, MPI_Request request, const int* flag, MPI_Status*& status) {
+  MPI_Status own;
+  if (status == MPI_STATUS_IGNORE) status = &own;
   return around(
       call, [](Thread&) {},
       [&](Thread& thread, int error) {
         Request* known = recorder->requests.find(request, call.variable(0, &request));
         if (error != MPI_SUCCESS || known == nullptr || !known->active) return;
-        if (*flag != 0) return verify(*known);
+        if (*flag != 0) {
+          verify(*known);
+          recorder->note_progress(thread);
+          return finish(*known, status, Seen::by_choice);
+        }
         known->poller = &thread;
         known->poller_progress = thread.progress;
         known->polled = recorder->now();
@@ -223,7 +231,7 @@ int free_request(Call& call, MPI_Request* request) {
         if (known == nullptr) return close_forgotten_request();
         if (!known->active) return remove_request(*known);
         if (known->operation.cancelled) thread.blocking.push_back(known->operation);
-        finish(known->operation, nullptr, Seen::never);
+        finish(*known, nullptr, Seen::never);
         known->persistent = false;
         close_request(*known);
       },

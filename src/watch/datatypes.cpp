@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <climits>
 #include <optional>
 #include <string_view>
 
@@ -101,24 +100,16 @@ std::optional<Runs> flatten(MPI_Datatype type) {
     if (family == 0) return std::nullopt;
     return Runs{{name, mix(family, size), size, 1}};
   }
-  std::vector<int> integers(envelope->integers);
-  std::vector<MPI_Aint> addresses(envelope->addresses);
-  std::vector<MPI_Datatype> parts(envelope->types);
-  REAL(Type_get_contents)
-  (type, envelope->integers, envelope->addresses, envelope->types, integers.data(),
-   addresses.data(), parts.data());
+  const Contents contents(type);
   Runs runs;
-  bool known = true;
-  for (std::size_t index = 0; index < parts.size(); ++index) {
-    const std::int64_t times = envelope->combiner == MPI_COMBINER_STRUCT
-                                   ? integers[index + 1]
-                                   : size / size_of(parts[index]);
-    const std::optional<Runs> part = known ? flatten(parts[index]) : std::nullopt;
-    known = part && append(runs, *part, times);
-    const std::optional<Envelope> inner = envelope_of(parts[index]);
-    if (!inner || inner->types > 0) REAL(Type_free)(&parts[index]);
+  for (std::size_t index = 0; index < contents.types.size(); ++index) {
+    const std::int64_t times = contents.combiner == MPI_COMBINER_STRUCT
+                                   ? contents.integers[index + 1]
+                                   : size / size_of(contents.types[index]);
+    const std::optional<Runs> part = flatten(contents.types[index]);
+    if (!part || !append(runs, *part, times)) return std::nullopt;
   }
-  return known ? std::optional(runs) : std::nullopt;
+  return runs;
 }
 
 std::string derived_name(const Runs& runs) {
@@ -189,38 +180,23 @@ void count_signature(Channel& channel, const TypeSignature* type, std::int64_t b
   known->places += mix(0, ordinal);
 }
 
-std::unique_ptr<SendBuffer> keep_buffer(const void* address, std::int64_t count,
-                                        const Datatype& type) {
-  const std::int64_t bytes = count * type.size;
-  if (bytes <= 0 || bytes > INT_MAX) return nullptr;
-  // The pairs of MPI_MAXLOC have gaps, whose bytes are not the send's.
-  const std::string& name = type.signature->name;
-  const bool dense =
-      type.signature->predefined && (!type.signature->runs.empty() || !name.ends_with("_INT"));
-  MPI_Datatype kept = type.handle;
-  if (!dense) {
-    REAL(Type_contiguous)(1, type.handle, &kept);
-    REAL(Type_commit)(&kept);
+Contents::Contents(MPI_Datatype type) {
+  const std::optional<Envelope> envelope = envelope_of(type);
+  if (!envelope || envelope->types == 0) return;
+  combiner = envelope->combiner;
+  integers.resize(envelope->integers);
+  addresses.resize(envelope->addresses);
+  types.resize(envelope->types);
+  REAL(Type_get_contents)
+  (type, envelope->integers, envelope->addresses, envelope->types, integers.data(),
+   addresses.data(), types.data());
+}
+
+Contents::~Contents() {
+  for (MPI_Datatype& part : types) {
+    const std::optional<Envelope> envelope = envelope_of(part);
+    if (!envelope || envelope->types > 0) REAL(Type_free)(&part);
   }
-  return std::make_unique<SendBuffer>(
-      SendBuffer{address, static_cast<int>(count), kept, bytes, !dense});
-}
-
-void drop_buffer(std::unique_ptr<SendBuffer>& buffer) {
-  if (buffer->own_type) REAL(Type_free)(&buffer->type);
-  buffer.reset();
-}
-
-std::uint64_t checksum(const SendBuffer& buffer) {
-  const std::hash<std::string_view> hash;
-  if (!buffer.own_type)
-    return hash({static_cast<const char*>(buffer.address), static_cast<std::size_t>(buffer.bytes)});
-  int size = 0;
-  int used = 0;
-  REAL(Pack_size)(buffer.count, buffer.type, MPI_COMM_SELF, &size);
-  std::string packed(size, '\0');
-  REAL(Pack)(buffer.address, buffer.count, buffer.type, packed.data(), size, &used, MPI_COMM_SELF);
-  return hash(packed);
 }
 
 }  // namespace selvage::watch

@@ -41,10 +41,17 @@ class Datatypes {
 void count_signature(Channel& channel, const TypeSignature* type, std::int64_t bytes,
                      std::int64_t ordinal, int site);
 
-// Null if the buffer is empty, or too large to pack.
-std::unique_ptr<SendBuffer> keep_buffer(const void* address, std::int64_t count,
-                                        const Datatype& type);
-void drop_buffer(std::unique_ptr<SendBuffer>& buffer);
-std::uint64_t checksum(const SendBuffer& buffer);
+// The arguments with which a derived type was made. There are none if they cannot be had.
+struct Contents {
+  explicit Contents(MPI_Datatype type);
+  ~Contents();
+  Contents(const Contents&) = delete;
+  Contents& operator=(const Contents&) = delete;
+
+  int combiner = MPI_UNDEFINED;
+  std::vector<int> integers;
+  std::vector<MPI_Aint> addresses;
+  std::vector<MPI_Datatype> types;
+};
 
 }  // namespace selvage::watch

@@ -19,6 +19,7 @@ int send(Call& call, const Message& message, Mode mode);
 int receive(Call& call, const Message& message, MPI_Status*& status);
 int send_receive(Call& call, const Message& out, const Message& in, MPI_Status*& status);
 int start_message(Call& call, Role role, const Message& message, Mode mode, MPI_Request* request);
+int start_send_receive(Call& call, const Message& out, const Message& in, MPI_Request* request);
 int prepare_message(Call& call, Role role, const Message& message, Mode mode, MPI_Request* request);
 int start_prepared(Call& call, int argument, int count, MPI_Request* requests);
 // `flag` is null if it blocks. One that `takes` the message is a matched probe.
@@ -36,7 +37,7 @@ int complete_any(Call& call, int count, MPI_Request* requests, const int* index,
                  MPI_Status*& status);
 int complete_some(Call& call, int count, MPI_Request* requests, const int* done, const int* indices,
                   bool waits, MPI_Status*& statuses);
-int peek(Call& call, MPI_Request request, const int* flag);
+int peek(Call& call, MPI_Request request, const int* flag, MPI_Status*& status);
 int cancel(Call& call, MPI_Request* request);
 int free_request(Call& call, MPI_Request* request);
 
@@ -60,7 +61,8 @@ int collective(Call& call, MPI_Comm comm, const Agreement& agreement,
                MPI_Request* request = nullptr);
 int duplicate(Call& call, MPI_Comm comm, const MPI_Comm* made, MPI_Request* request = nullptr);
 int derive(Call& call, MPI_Comm comm, const MPI_Comm* made);
-int create_among_members(Call& call, int tag, const MPI_Comm* made);
+int create_among_members(Call& call, MPI_Group group, int tag, const MPI_Comm* made);
+int connect_groups(Call& call, const MPI_Comm* made);
 int free_communicator(Call& call, const MPI_Comm* comm);
 int create_window(Call& call, MPI_Comm comm, const MPI_Win* made);
 int fence(Call& call, MPI_Win window);
@@ -77,6 +79,16 @@ int start_window(Call& call, MPI_Group group, MPI_Win window);
 int complete_window(Call& call, MPI_Win window);
 int wait_window(Call& call, MPI_Win window, const int* flag);
 int access_window(Call& call, int peer, MPI_Win window);
+// `compare` is null unless it is a compare-and-swap.
+struct Fetch {
+  int peer;
+  MPI_Aint place;
+  const void* result;
+  std::int64_t count;
+  MPI_Datatype type;
+  const void* compare = nullptr;
+};
+int fetch_from_window(Call& call, const Fetch& fetch, MPI_Win window);
 enum class Passive { lock, flush, unlock };
 int passive_window(Call& call, Passive what, int peer, MPI_Win window, bool exclusive = false);
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "watch/checks/hooks.hpp"
+#include "watch/send_buffers.hpp"
+
 namespace selvage::watch {
 namespace {
 
@@ -14,15 +17,34 @@ bool is_message(const Operation& operation) {
          operation.peer != no_peer;
 }
 
-void check_thread(const Operation& operation) {
-  Channel& channel = *operation.channel;
-  if (channel.thread == locals.thread->id || channel.tag == diagnose::other_tags) return;
-  if (channel.thread == 0) {
-    channel.thread = locals.thread->id;
-    channel.thread_site = operation.site->index;
-  } else {
+bool is_in_call_on(const Thread& thread, const Channel& channel) {
+  const auto uses = [&](const Operation& operation) { return operation.channel == &channel; };
+  return thread.activity != diagnose::Activity::outside &&
+         (std::any_of(thread.blocking.begin(), thread.blocking.end(), uses) ||
+          std::any_of(thread.claimed.begin(), thread.claimed.end(), [&](const Request* request) {
+            return request != nullptr && uses(request->operation);
+          }));
+}
+
+// Threads race if their calls overlap or alternate. One may hand a channel over to another, and
+// below MPI_THREAD_MULTIPLE the program has put all its calls in order.
+void change_thread(Channel& channel, const Operation& operation) {
+  const auto bit = [](int id) { return id < 64 ? std::uint64_t{1} << id : 0; };
+  const auto last = std::find_if(recorder->threads.begin(), recorder->threads.end(),
+                                 [&](const Thread& one) { return one.id == channel.thread; });
+  const bool returns = (channel.earlier_threads & bit(locals.thread->id)) != 0;
+  if (recorder->thread_level == diagnose::thread_multiple && channel.tag != diagnose::other_tags &&
+      last != recorder->threads.end() && (returns || is_in_call_on(*last, channel))) {
     recorder->note(FaultKind::tag_race, operation, operation.site->calls, channel.thread_site);
   }
+  channel.earlier_threads |= bit(channel.thread);
+  channel.thread = locals.thread->id;
+}
+
+void check_thread(const Operation& operation) {
+  Channel& channel = *operation.channel;
+  if (channel.thread != locals.thread->id) change_thread(channel, operation);
+  channel.thread_site = operation.site->index;
 }
 
 void count(Channel& channel, const Operation& operation, std::int64_t bytes) {
@@ -96,6 +118,7 @@ void finish_wildcard(const Operation& receive, const MPI_Status* status) {
   resolved.peer = receive.communicator->world_rank(status->MPI_SOURCE);
   resolved.tag = status->MPI_TAG;
   if (resolved.peer == no_peer) return;
+  checks::matched(receive, resolved.peer, resolved.tag);
   place_receive(resolved);
   count_receive(resolved, status);
   // Nothing happened between the start and the end of a blocking receive.
@@ -121,6 +144,11 @@ void note_closed(Site& site) {
   site.piling = false;
 }
 
+void note_reuse(const Request& request) {
+  recorder->note(FaultKind::buffer_reuse, request.send ? *request.send : request.operation,
+                 request.site_call, locals.thread->site->index);
+}
+
 void unlist(Request& request) {
   Site& site = *request.operation.site;
   (request.older != nullptr ? request.older->newer : site.oldest) = request.newer;
@@ -139,7 +167,7 @@ void make_room() {
   }
   Request* victim = fullest->oldest != nullptr ? fullest->oldest->newer : nullptr;
   if (victim == nullptr || victim->claimed || victim->persistent) return;
-  finish(victim->operation, nullptr, Seen::never);
+  finish(*victim, nullptr, Seen::never);
   ++fullest->forgotten;
   unlist(*victim);
   remove_request(*victim);
@@ -201,6 +229,13 @@ void finish(Operation& operation, const MPI_Status* status, Seen seen) {
   }
 }
 
+void finish(Request& request, const MPI_Status* status, Seen seen) {
+  if (std::exchange(request.finished, true)) return;
+  if (request.send) finish(*request.send, nullptr, seen);
+  // MPICH 4.0 leaves the status of MPI_Isendrecv unset.
+  finish(request.operation, request.send ? nullptr : status, seen);
+}
+
 Request& add_request(const Call& call, const MPI_Request* handle, const Operation& operation) {
   if (recorder->requests.full()) make_room();
   const void* variable = call.new_variable(handle);
@@ -217,6 +252,7 @@ Request& add_request(const Call& call, const MPI_Request* handle, const Operatio
 void open_request(Request& request) {
   Site& site = *request.operation.site;
   request.active = true;
+  request.finished = false;
   request.site_call = site.calls;
   request.newer = nullptr;
   request.older = site.newest;
@@ -239,6 +275,7 @@ void close_request(Request& request) {
 
 void remove_request(Request& request) {
   if (request.buffer) drop_buffer(request.buffer);
+  request.send.reset();
   if (request.operation.communicator != nullptr) --request.operation.communicator->users;
   recorder->requests.remove(request);
 }
@@ -261,16 +298,21 @@ void close_forgotten_request() {
 
 void arm(Request& request) {
   if (!request.buffer) return;
-  request.buffer->checksum = checksum(*request.buffer);
-  request.buffer->armed = true;
+  request.buffer->armed = mapping_of(*request.buffer) == Mapping::whole;
+  if (request.buffer->armed) request.buffer->checksum = checksum(*request.buffer);
+}
+
+void verify_mapping(Request& request) {
+  if (!request.buffer || !request.buffer->armed || request.ambiguous) return;
+  const Mapping mapping = mapping_of(*request.buffer);
+  request.buffer->armed = mapping == Mapping::whole;
+  if (mapping == Mapping::gone) note_reuse(request);
 }
 
 void verify(Request& request) {
-  if (!request.buffer || !request.buffer->armed || request.ambiguous) return;
-  request.buffer->armed = false;
-  if (checksum(*request.buffer) == request.buffer->checksum) return;
-  recorder->note(FaultKind::buffer_reuse, request.operation, request.site_call,
-                 locals.thread->site->index);
+  verify_mapping(request);
+  if (!request.buffer || request.ambiguous || !std::exchange(request.buffer->armed, false)) return;
+  if (checksum(*request.buffer) != request.buffer->checksum) note_reuse(request);
 }
 
 void check_truncation(int error, const Operation& operation, std::int64_t site_call) {

@@ -14,6 +14,7 @@ void withdraw(Operation& operation);
 enum class Seen { by_waiting, by_choice, never };
 // `status` may be null unless the operation is a receive that was seen.
 void finish(Operation& operation, const MPI_Status* status, Seen seen);
+void finish(Request& request, const MPI_Status* status, Seen seen);
 
 Request& add_request(const Call& call, const MPI_Request* handle, const Operation& operation);
 void open_request(Request& request);
@@ -26,6 +27,8 @@ void close_forgotten_request();
 // Strict mode: remembers a send's contents, and notes a fault if they have changed.
 void arm(Request& request);
 void verify(Request& request);
+// The part of that which is safe while the send is under way: its memory must not have been freed.
+void verify_mapping(Request& request);
 
 // Notes the fault if `error` says that a message was longer than its receive.
 void check_truncation(int error, const Operation& operation, std::int64_t site_call);

@@ -1,6 +1,8 @@
 #include <utility>
 
+#include "watch/checks/hooks.hpp"
 #include "watch/handlers.hpp"
+#include "watch/send_buffers.hpp"
 
 namespace selvage::watch {
 namespace {
@@ -46,7 +48,7 @@ void end(Thread& thread, int error, const MPI_Status* status) {
 }
 
 void keep_send_buffer(Request& request, const Message& message) {
-  const Operation& operation = request.operation;
+  const Operation& operation = request.send ? *request.send : request.operation;
   if (!recorder->strict || operation.role != Role::send || operation.peer == no_peer) return;
   request.buffer =
       keep_buffer(message.buffer, message.count, recorder->datatypes.describe(message.type, true));
@@ -104,6 +106,25 @@ int start_message(Call& call, Role role, const Message& message, Mode mode, MPI_
         open_request(added);
         if (!recorder->strict) return;
         keep_send_buffer(added, message);
+        arm(added);
+      });
+}
+
+int start_send_receive(Call& call, const Message& out, const Message& in, MPI_Request* request) {
+  return around(
+      call,
+      [&](Thread&) {
+        start(describe(call, Role::send, out));
+        start(describe(call, Role::receive, in));
+      },
+      [&](Thread& thread, int error) {
+        if (error != MPI_SUCCESS) return end(thread, error, nullptr);
+        Request& added = add_request(call, request, thread.blocking.back());
+        added.send = std::make_unique<Operation>(thread.blocking.front());
+        ++recorder->serial;  // tells this from a blocking receive
+        open_request(added);
+        if (!recorder->strict || out.buffer == in.buffer) return;
+        keep_send_buffer(added, out);
         arm(added);
       });
 }
@@ -167,6 +188,10 @@ int probe(Call& call, int peer, int tag, MPI_Comm comm, const int* flag, bool ta
         if (flag != nullptr && *flag == 0) return note_failed_poll(thread, false);
         Operation& found = thread.blocking.front();
         thread.probed = !takes && (flag != nullptr || found.wildcard());
+        if (!takes && found.wildcard() && found.peer != no_peer) {
+          checks::matched(found, found.communicator->world_rank(status->MPI_SOURCE),
+                          status->MPI_TAG);
+        }
         if (!takes || found.peer == no_peer) return;
         // Threads may share a tag through matched probes, so this counts as a wildcard receive.
         found.role = Role::receive;

@@ -97,6 +97,7 @@ struct Recorder {
     note_progress();
     ++thread.progress;
     thread.failed_polls = 0;
+    thread.spinning = false;
   }
 
   void note(EventKind kind, const Operation& operation);

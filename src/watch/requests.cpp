@@ -19,7 +19,7 @@ Request& RequestTable::add(MPI_Request handle, const void* variable) {
   free_.pop_back();
   request.handle = handle;
   request.variable = variable;
-  request.persistent = request.active = request.ambiguous = false;
+  request.persistent = request.active = request.finished = request.ambiguous = false;
   request.poller = nullptr;
   if (Request* earlier = last_in(variable); earlier != nullptr && earlier->handle == handle) {
     earlier->ambiguous = request.ambiguous = true;

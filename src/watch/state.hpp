@@ -70,8 +70,9 @@ struct TypeSignature {
 };
 
 struct Channel : diagnose::Channel {
-  std::int64_t posted = 0;  // receives that have a place in the channel, complete or not
-  int thread = 0;           // the first to use it
+  std::int64_t posted = 0;            // receives that have a place in the channel, complete or not
+  int thread = 0;                     // the last to use it
+  std::uint64_t earlier_threads = 0;  // a bit for each of the first 64
   int thread_site = diagnose::no_site;
 };
 
@@ -160,9 +161,11 @@ struct Request {
   MPI_Request handle{};
   const void* variable = nullptr;  // in which the program was given the handle
   std::unique_ptr<SendBuffer> buffer;
+  std::unique_ptr<Operation> send;  // the other half of MPI_Isendrecv
   std::int64_t site_call = 0;
   bool persistent = false;
   bool active = false;
+  bool finished = false;   // as MPI_Request_get_status has told the program
   bool claimed = false;    // by a wait or test in progress
   bool ambiguous = false;  // a wait may have been for another request with this handle
 
@@ -174,6 +177,16 @@ struct Request {
   Request* bucket_previous = nullptr;
   Request* newer = nullptr;
   Request* older = nullptr;
+};
+
+// A read-modify-write on a window, whose result tells whether the thread is getting anywhere.
+struct Atomic {
+  Operation operation;
+  std::int64_t place = 0;
+  const void* result = nullptr;  // null once it has been read, or can no longer be
+  std::uint64_t unchanging = 0;  // if `compares`, any other result leaves the target as it was
+  bool compares = false;
+  bool since_lock = true;
 };
 
 struct Thread {
@@ -199,6 +212,10 @@ struct Thread {
   double first_poll = 0;
   double last_poll = 0;
   std::vector<Operation> polled;
+
+  Atomic atomic;
+  std::array<std::uint64_t, 8> fetched{};  // hashes of targets and the values last seen there
+  bool spinning = false;  // its window calls have only fetched what they fetched before
 };
 
 }  // namespace selvage::watch

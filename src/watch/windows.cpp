@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "watch/handlers.hpp"
 
@@ -22,6 +24,32 @@ void await(const Call& call, Communicator& window, int peer, int tag) {
 }
 
 void note_progress(Thread& thread, int /*error*/) { recorder->note_progress(thread); }
+
+std::uint64_t word_at(const void* address, std::int64_t bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, address, bytes);
+  return word;
+}
+
+// The result has come. To fetch what was fetched before is a failed poll, and no progress.
+void settle_atomic(Thread& thread) {
+  Atomic& atomic = thread.atomic;
+  const Operation& operation = atomic.operation;
+  const std::uint64_t value = word_at(std::exchange(atomic.result, nullptr), operation.bytes);
+  const std::uint64_t target = mix(mix(operation.communicator->id, operation.peer), atomic.place);
+  const std::uint64_t seen = mix(target, value);
+  const bool repeats = std::exchange(thread.fetched[target % thread.fetched.size()], seen) == seen;
+  thread.spinning = repeats && !(atomic.compares && value == atomic.unchanging);
+  if (!thread.spinning) return;
+  Site* const flush = std::exchange(thread.site, operation.site);
+  thread.blocking = {operation};
+  note_failed_poll(thread, false);
+  thread.site = flush;
+}
+
+void await_post(const Call& call, Communicator& window, int target) {
+  if (!window.access_group.empty() && target != no_peer) await(call, window, target, post_tag);
+}
 
 }  // namespace
 
@@ -53,12 +81,39 @@ int start_window(Call& call, MPI_Group group, MPI_Win window) {
 int access_window(Call& call, int peer, MPI_Win window) {
   return around(
       call,
-      [&](Thread&) {
+      [&](Thread& thread) {
         Communicator& own = recorder->communicators.find_window(window);
-        const int target = own.world_rank(peer);
-        if (!own.access_group.empty() && target != no_peer) await(call, own, target, post_tag);
+        await_post(call, own, own.world_rank(peer));
+        thread.spinning = false;
+        thread.atomic.result = nullptr;
       },
       [](Thread&, int) {});
+}
+
+int fetch_from_window(Call& call, const Fetch& fetch, MPI_Win window) {
+  Communicator* own = nullptr;
+  return around(
+      call,
+      [&](Thread&) {
+        own = &recorder->communicators.find_window(window);
+        await_post(call, *own, own->world_rank(fetch.peer));
+      },
+      [&](Thread& thread, int error) {
+        // Only a lone fetch of one word, in a passive epoch, is followed.
+        const bool lone = std::exchange(thread.atomic.result, nullptr) == nullptr;
+        if (error != MPI_SUCCESS) return;
+        const Datatype& type = recorder->datatypes.describe(fetch.type, recorder->strict);
+        if (!lone || fetch.count != 1 || !type.signature->predefined || type.size > 8 ||
+            own->locks.empty() || own->world_rank(fetch.peer) == no_peer) {
+          thread.spinning = false;
+          return;
+        }
+        const bool compares = fetch.compare != nullptr;
+        thread.atomic = {call.operation(Role::atomic, own), fetch.place, fetch.result,
+                         compares ? word_at(fetch.compare, type.size) : 0, compares};
+        thread.atomic.operation.peer = own->world_rank(fetch.peer);
+        thread.atomic.operation.bytes = type.size;
+      });
 }
 
 int complete_window(Call& call, MPI_Win window) {
@@ -104,13 +159,21 @@ int passive_window(Call& call, Passive what, int peer, MPI_Win window, bool excl
             });
       },
       [&](Thread& thread, int error) {
-        const Operation& operation = thread.blocking.front();
+        const Operation operation = thread.blocking.front();
         std::vector<diagnose::HeldLock>& locks = operation.communicator->locks;
         if (what != Passive::flush)
           std::erase_if(locks, [&](const auto& held) { return held.peer == operation.peer; });
         if (what == Passive::lock && error == MPI_SUCCESS)
           locks.push_back({operation.peer, exclusive, call.site()->index});
-        note_progress(thread, error);
+        const Operation& fetch = thread.atomic.operation;
+        if (thread.atomic.result != nullptr && fetch.communicator == operation.communicator &&
+            (operation.peer == fetch.peer || operation.peer == any_peer)) {
+          settle_atomic(thread);
+        } else if (what == Passive::flush ||
+                   (what == Passive::lock && !std::exchange(thread.atomic.since_lock, false))) {
+          thread.spinning = false;
+        }
+        if (!thread.spinning) note_progress(thread, error);
       });
 }
 

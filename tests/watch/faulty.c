@@ -101,19 +101,26 @@ static void swapped_fields(void) {
   MPI_Type_free(&pair);
 }
 
-static void* send_chunk(void* chunk) {
-  MPI_Send(chunk, 1, MPI_DOUBLE, 2, 5, WORLD); /* at: tag_race */
+static pthread_barrier_t turn;
+
+static void* send_chunks(void* own) {
+  for (int chunk = 0; chunk < 4; ++chunk) {
+    if (own == out + chunk % 2) MPI_Send(own, 1, MPI_DOUBLE, 2, 5, WORLD); /* at: tag_race */
+    pthread_barrier_wait(&turn);
+  }
   return NULL;
 }
 
 static void tag_race(void) {
-  for (int chunk = 0; chunk < 2; ++chunk) {
-    pthread_t thread;
-    if (rank == 2) MPI_Recv(in + chunk, 1, MPI_DOUBLE, 0, 5, WORLD, MPI_STATUS_IGNORE);
-    if (rank != 0) continue;
-    pthread_create(&thread, NULL, send_chunk, out + chunk);
-    pthread_join(thread, NULL);
+  for (int chunk = 0; chunk < 4 && rank == 2; ++chunk) {
+    MPI_Recv(in + chunk, 1, MPI_DOUBLE, 0, 5, WORLD, MPI_STATUS_IGNORE);
   }
+  if (rank != 0) return;
+  pthread_t thread;
+  pthread_barrier_init(&turn, NULL, 2);
+  pthread_create(&thread, NULL, send_chunks, out + 1);
+  send_chunks(out);
+  pthread_join(thread, NULL);
 }
 
 static void skipped_barrier(void) {
