@@ -8,6 +8,7 @@
 #include <thread>
 #include <type_traits>
 
+#include "base/launcher.hpp"
 #include "base/spelling.hpp"
 
 namespace selvage::cli {
@@ -27,13 +28,6 @@ void describe(CLI::App& app, const Command& command) {
     // One value for each mention, or "--set a=1 case.toml" would swallow the case.
     if (added->nonpositional()) added->allow_extra_args(false);
   }
-}
-
-bool is_first_rank() {
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (const char* rank = std::getenv(name)) return std::string_view(rank) == "0";
-  }
-  return true;
 }
 
 }  // namespace

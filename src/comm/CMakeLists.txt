@@ -1,2 +1,3 @@
-selvage_library(comm agree.cpp communicator.cpp requests.cpp session.cpp waiting.cpp window.cpp)
+selvage_sources(sources)
+selvage_library(comm ${sources})
 target_link_libraries(selvage_comm PUBLIC selvage::base MPI::MPI_CXX)

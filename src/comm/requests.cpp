@@ -15,19 +15,23 @@ void retire_finished(int count, MPI_Request* requests) {
   }
 }
 
+[[gnu::always_inline]] inline bool test_all(int count, MPI_Request* requests) {
+  // Through a volatile, since GCC takes MPICH's constant for an array of no elements.
+  MPI_Status* volatile no_statuses = MPI_STATUSES_IGNORE;
+  int done = 0;
+  MPI_Testall(count, requests, &done, no_statuses);
+  return done != 0;
+}
+
 }  // namespace
 
 void wait_all(int count, MPI_Request* requests, Pace pace) {
   if (count == 0) return;
-  // Through a volatile, since GCC takes MPICH's constant for an array of no elements.
-  MPI_Status* volatile no_statuses = MPI_STATUSES_IGNORE;
   const watch::PollingLoop loop;
   unsigned polls = 0;
   for (Backoff backoff(pace);; backoff.pause()) {
     if (++polls % polls_per_retirement == 0) retire_finished(count, requests);
-    int done = 0;
-    MPI_Testall(count, requests, &done, no_statuses);
-    if (done != 0) return;
+    if (test_all(count, requests)) return;
   }
 }
 
@@ -38,6 +42,11 @@ Requests::~Requests() {
 void Requests::wait() {
   wait_all(open(), handles_.data(), pace_);
   handles_.clear();
+}
+
+bool Requests::test() {
+  if (!handles_.empty() && test_all(open(), handles_.data())) handles_.clear();
+  return handles_.empty();
 }
 
 PersistentRequests::~PersistentRequests() {

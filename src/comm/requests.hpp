@@ -25,6 +25,8 @@ class Requests {
   // The last argument for a nonblocking call.
   MPI_Request* add() { return &handles_.emplace_back(MPI_REQUEST_NULL); }
   void wait();
+  // Completes them all if that needs no waiting.
+  bool test();
   int open() const { return static_cast<int>(handles_.size()); }
 
  private:

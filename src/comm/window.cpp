@@ -1,8 +1,18 @@
 #include "comm/window.hpp"
 
-#include <array>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+#include "comm/agree.hpp"
 #include "comm/communicator.hpp"
+#include "comm/requests.hpp"
 
 namespace selvage::comm {
 namespace {
@@ -16,7 +26,61 @@ std::string describe(int error) {
   return text.data();
 }
 
+constexpr double mebibyte = 1 << 20;
+
+// Where the library keeps the file behind the memory that a node's ranks share.
+std::vector<const char*> backing_folders([[maybe_unused]] Window::Kind kind) {
+  std::vector<const char*> folders;
+#ifdef OPEN_MPI
+  if (const char* set = std::getenv("OMPI_MCA_osc_sm_backing_directory")) folders.push_back(set);
+#endif
+  if (folders.empty() && access("/dev/shm", W_OK) == 0) folders.push_back("/dev/shm");
+#ifdef OPEN_MPI
+  const char* set = std::getenv("OMPI_MCA_osc_rdma_backing_directory");
+  if (set != nullptr && kind == Window::Kind::one_sided) folders.push_back(set);
+#endif
+  return folders;
+}
+
+void require_room(const char* folder, double bytes) {
+  struct statvfs space {};
+  if (access(folder, W_OK | X_OK) != 0 || statvfs(folder, &space) != 0) {
+    throw bad_input("its window needs a file in {}: {}", folder, std::strerror(errno));
+  }
+  // A tmpfs with no limit reports no blocks at all.
+  const double free = static_cast<double>(space.f_bavail) * static_cast<double>(space.f_frsize);
+  if (space.f_blocks != 0 && bytes > free) {
+    throw bad_input("its window needs {:.1f} MiB in {}, which has {:.1f} MiB free",
+                    bytes / mebibyte, folder, free / mebibyte);
+  }
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > static_cast<double>(limit.rlim_cur)) {
+    throw bad_input("its window needs a file of {:.1f} MiB, and `ulimit -f` allows {:.1f} MiB",
+                    bytes / mebibyte, static_cast<double>(limit.rlim_cur) / mebibyte);
+  }
+}
+
 }  // namespace
+
+// If the file cannot be made, Open MPI returns on one rank and leaves the others in the call, and
+// MPICH dies when the memory is first touched.
+std::string why_no_room(MPI_Comm comm, Window::Kind kind, std::size_t bytes) {
+  const Communicator node = split_by_node(comm);
+  // The library rounds up to pages, wants a twentieth to spare, and has queues there that grow.
+  double needed = 1.1 * static_cast<double>(bytes) + mebibyte / 4;
+  Requests requests(1, Pace::yield);
+  MPI_Iallreduce(MPI_IN_PLACE, &needed, 1, MPI_DOUBLE, MPI_SUM, node, requests.add());
+  requests.wait();
+  try {
+    agree(comm, [&] {
+      if (size(node) == 1 || rank(node) != 0) return;
+      for (const char* folder : backing_folders(kind)) require_room(folder, needed);
+    });
+  } catch (const CollectiveError& error) {
+    return error.what();
+  }
+  return {};
+}
 
 Window::Window(MPI_Comm comm, Kind kind, std::size_t bytes) {
   MPI_Info hints = MPI_INFO_NULL;

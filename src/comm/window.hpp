@@ -14,6 +14,7 @@ class Window {
   enum class Kind { one_sided, shared_memory };
 
   // Collective. Not every library and transport has windows, so look at failure() next.
+  // Ask why_no_room() first.
   Window(MPI_Comm comm, Kind kind, std::size_t bytes);
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
@@ -35,6 +36,10 @@ class Window {
   std::string failure_;
   int exceptions_at_start_ = std::uncaught_exceptions();
 };
+
+// Collective: a split by node and two reductions. The reason, the same on all ranks, why some node
+// cannot hold a window with `bytes` for this rank; otherwise empty.
+std::string why_no_room(MPI_Comm comm, Window::Kind kind, std::size_t bytes);
 
 // Owns a group of some of a communicator's ranks, and converts to its handle.
 class Group {

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <climits>
+#include <set>
 #include <utility>
 
 #include "base/stopwatch.hpp"
 #include "comm/agree.hpp"
+#include "comm/requests.hpp"
+#include "comm/sparse.hpp"
 #include "halo/buffers.hpp"
+#include "halo/hash.hpp"
 #include "halo/strategies/auto.hpp"
 
 namespace selvage::halo {
@@ -15,53 +19,62 @@ namespace {
 // MPI takes counts and displacements as int.
 constexpr std::size_t most_bytes_each_way = std::size_t{INT_MAX} * sizeof(double);
 
-struct Counts {
-  int send = -1;  // for a rank that is no peer
-  int receive = -1;
-};
-
-std::vector<Counts> counts_by_rank(const std::vector<Peer>& peers, int me, int ranks) {
-  std::vector<Counts> counts(ranks);
+void check_locally(const std::vector<Peer>& peers, int me, int ranks) {
+  std::set<int> seen;
   std::size_t sent = 0;
   std::size_t received = 0;
   for (const Peer& peer : peers) {
-    if (peer.rank < 0 || peer.rank >= ranks || peer.rank == me || counts[peer.rank].send >= 0) {
+    if (peer.rank < 0 || peer.rank >= ranks || peer.rank == me || !seen.insert(peer.rank).second) {
       throw bad_input("rank {} lists rank {} as a peer; peers are other ranks below {}, each once",
                       me, peer.rank, ranks);
     }
     if (peer.send_count < 0 || peer.receive_count < 0) {
       throw bad_input("rank {} gives a negative count for rank {}", me, peer.rank);
     }
-    counts[peer.rank] = {peer.send_count, peer.receive_count};
     sent += padded_bytes(peer.send_count);
     received += padded_bytes(peer.receive_count);
   }
   if (std::max(sent, received) > most_bytes_each_way) {
     throw bad_input("rank {} would move over 16 GiB each way in one exchange", me);
   }
-  return counts;
 }
 
-void compare_counts(const std::vector<Counts>& mine, const std::vector<Counts>& theirs, int me) {
-  for (int rank = 0; rank < static_cast<int>(mine.size()); ++rank) {
-    if (mine[rank].send < 0 || mine[rank].send == theirs[rank].receive) continue;
-    if (theirs[rank].receive < 0) {
-      throw bad_input("rank {0} lists rank {1} as a peer, but rank {1} does not list rank {0}", me,
-                      rank);
-    }
-    throw bad_input("rank {0} sends {2} doubles to rank {1}, but rank {1} expects {3}", me, rank,
-                    mine[rank].send, theirs[rank].receive);
+// Collective. Each message's sender adds its hash and its receiver subtracts it, so one reduction
+// shows whether all ends agree.
+bool ends_agree(const Pattern& pattern, int me) {
+  std::uint64_t balance = 0;
+  for (const Peer& peer : pattern.peers) {
+    balance += hash_of({me, peer.rank, peer.send_count});
+    balance -= hash_of({peer.rank, me, peer.receive_count});
   }
+  comm::Requests requests(1, pattern.pace);
+  MPI_Iallreduce(MPI_IN_PLACE, &balance, 1, MPI_UINT64_T, MPI_SUM, pattern.comm, requests.add());
+  requests.wait();
+  return balance == 0;
 }
 
 // Collective.
 void check_everywhere(const Pattern& pattern) {
   const int me = comm::rank(pattern.comm);
-  const std::vector<Counts> mine = comm::agree(
-      pattern.comm, [&] { return counts_by_rank(pattern.peers, me, comm::size(pattern.comm)); });
-  std::vector<Counts> theirs(mine.size());
-  MPI_Alltoall(mine.data(), 2, MPI_INT, theirs.data(), 2, MPI_INT, pattern.comm);
-  comm::agree(pattern.comm, [&] { compare_counts(mine, theirs, me); });
+  comm::agree(pattern.comm, [&] { check_locally(pattern.peers, me, comm::size(pattern.comm)); });
+  if (ends_agree(pattern, me)) return;
+
+  comm::ByRank<int> mine;
+  for (const Peer& peer : pattern.peers) mine[peer.rank] = {peer.receive_count};
+  const comm::ByRank<int> expected = comm::sparse_exchange(pattern.comm, mine);
+  comm::agree(pattern.comm, [&] {
+    for (const Peer& peer : pattern.peers) {
+      const auto theirs = expected.find(peer.rank);
+      if (theirs == expected.end()) {
+        throw bad_input("rank {0} lists rank {1} as a peer, but rank {1} does not list rank {0}",
+                        me, peer.rank);
+      }
+      if (theirs->second[0] != peer.send_count) {
+        throw bad_input("rank {0} sends {2} doubles to rank {1}, but rank {1} expects {3}", me,
+                        peer.rank, peer.send_count, theirs->second[0]);
+      }
+    }
+  });
 }
 
 }  // namespace

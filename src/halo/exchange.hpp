@@ -39,7 +39,8 @@ class Exchange {
  public:
   // Collective. Each peer appears once and is not this rank. Throws CollectiveError if the name
   // is unknown or two ranks disagree, and Unavailable if the strategy cannot run here.
-  // It prints nothing: the caller shows a faulty strategy's warning.
+  // It costs a few collectives of constant size and the strategy's set-up, with memory for the
+  // peers alone. It prints nothing: the caller shows a faulty strategy's warning.
   Exchange(MPI_Comm comm, std::vector<Peer> peers, std::string_view strategy = default_strategy);
   Exchange(Exchange&&) = default;
   // Collective. Finishes an exchange that is under way.

@@ -1,14 +1,15 @@
 #include <algorithm>
 #include <climits>
-#include <numeric>
 #include <tuple>
 
 #include "comm/agree.hpp"
 #include "comm/communicator.hpp"
+#include "comm/sparse.hpp"
+#include "halo/hash.hpp"
 #include "halo/neighbours.hpp"
 
-// Each global number has a keeper, found by hashing it. Owners and ghosts both report to the
-// keeper, which pairs them and tells both ends.
+// A distributed directory: each global number has a home rank, found by hashing it. Owners and
+// ghosts both register there, and the home pairs them and tells both ends.
 namespace selvage::halo {
 namespace {
 
@@ -27,40 +28,26 @@ struct Pair {
   Place ghost;
 };
 
-int keeper_of(std::int64_t number, int ranks) {
-  const std::uint64_t mixed = static_cast<std::uint64_t>(number) * 0x9e3779b97f4a7c15;
-  return static_cast<int>((mixed >> 32) % ranks);
+// Neighbouring numbers share a home, so that a rank whose numbers lie in runs talks to few others.
+int home_of(std::int64_t number, int ranks) {
+  constexpr int numbers_per_run = 1024;
+  return static_cast<int>(hash_of({number / numbers_per_run}) % ranks);
 }
 
 // Collective. Sends each item to its destination, and returns those that came here.
 template <class Item, class Destination>
 std::vector<Item> deliver(MPI_Comm comm, const std::vector<Item>& items, Destination destination) {
-  const int ranks = comm::size(comm);
-  std::vector<int> send_counts(ranks);
-  for (const Item& item : items) ++send_counts[destination(item)];
-  std::vector<int> receive_counts(ranks);
-  MPI_Alltoall(send_counts.data(), 1, MPI_INT, receive_counts.data(), 1, MPI_INT, comm);
-
-  std::vector<int> send_offsets(ranks);
-  std::vector<int> receive_offsets(ranks);
-  std::exclusive_scan(send_counts.begin(), send_counts.end(), send_offsets.begin(), 0);
-  std::exclusive_scan(receive_counts.begin(), receive_counts.end(), receive_offsets.begin(), 0);
-  std::vector<Item> sorted(items.size());
-  std::vector<int> next = send_offsets;
-  for (const Item& item : items) sorted[next[destination(item)]++] = item;
-
-  std::vector<Item> received(receive_offsets.back() + receive_counts.back());
-  MPI_Datatype type = MPI_DATATYPE_NULL;
-  MPI_Type_contiguous(sizeof(Item), MPI_BYTE, &type);
-  MPI_Type_commit(&type);
-  MPI_Alltoallv(sorted.data(), send_counts.data(), send_offsets.data(), type, received.data(),
-                receive_counts.data(), receive_offsets.data(), type, comm);
-  MPI_Type_free(&type);
+  comm::ByRank<Item> outgoing;
+  for (const Item& item : items) outgoing[destination(item)].push_back(item);
+  std::vector<Item> received;
+  for (const auto& [rank, list] : comm::sparse_exchange(comm, outgoing)) {
+    received.insert(received.end(), list.begin(), list.end());
+  }
   return received;
 }
 
 // Collective.
-std::vector<Holder> report_to_keepers(MPI_Comm comm, std::span<const std::int64_t> numbers,
+std::vector<Holder> register_at_homes(MPI_Comm comm, std::span<const std::int64_t> numbers,
                                       int first_index) {
   const int me = comm::rank(comm);
   const int ranks = comm::size(comm);
@@ -68,7 +55,7 @@ std::vector<Holder> report_to_keepers(MPI_Comm comm, std::span<const std::int64_
   holders.reserve(numbers.size());
   int index = first_index;
   for (const std::int64_t number : numbers) holders.push_back({number, {me, index++}});
-  return deliver(comm, holders, [&](const Holder& one) { return keeper_of(one.number, ranks); });
+  return deliver(comm, holders, [&](const Holder& one) { return home_of(one.number, ranks); });
 }
 
 std::vector<Pair> pair_up(std::vector<Holder>& owners, const std::vector<Holder>& ghosts) {
@@ -112,11 +99,11 @@ std::vector<Neighbour> neighbours_from_global(MPI_Comm comm, std::span<const std
       throw bad_input("rank {} has over {} entries", comm::rank(comm), INT_MAX);
     }
   });
-  std::vector<Holder> kept_owners = report_to_keepers(comm, owned, 0);
-  const std::vector<Holder> kept_ghosts =
-      report_to_keepers(comm, ghosts, static_cast<int>(owned.size()));
+  std::vector<Holder> owners_here = register_at_homes(comm, owned, 0);
+  const std::vector<Holder> ghosts_here =
+      register_at_homes(comm, ghosts, static_cast<int>(owned.size()));
   const std::vector<Pair> pairs =
-      comm::agree(comm, [&] { return pair_up(kept_owners, kept_ghosts); });
+      comm::agree(comm, [&] { return pair_up(owners_here, ghosts_here); });
 
   std::vector<Neighbour> neighbours;
   const auto lists_for = [&](int rank) -> Neighbour& {

@@ -17,6 +17,12 @@ void require_everywhere(MPI_Comm comm, const std::string& reason_against) {
   if (const auto first = comm::first_error(comm, mine)) throw Unavailable(first->what());
 }
 
+std::size_t require_room(MPI_Comm comm, comm::Window::Kind kind, std::size_t bytes) {
+  const std::string reason = comm::why_no_room(comm, kind, bytes);
+  if (!reason.empty()) throw Unavailable(reason);
+  return bytes;
+}
+
 void require_windows(MPI_Comm comm, const comm::Window& window, std::string_view call) {
   std::string reason;
   if (!window.failure().empty()) {

@@ -56,6 +56,9 @@ class Unavailable : public CollectiveError {
 // Collective. Throws Unavailable on all ranks if any has a reason that is not empty.
 void require_everywhere(MPI_Comm comm, const std::string& reason_against);
 
+// Collective. Returns `bytes`, or throws Unavailable on all ranks if a node has no room for them.
+std::size_t require_room(MPI_Comm comm, comm::Window::Kind kind, std::size_t bytes);
+
 // Collective. Throws Unavailable on all ranks if `call` gave any of them no window.
 void require_windows(MPI_Comm comm, const comm::Window& window, std::string_view call);
 

@@ -7,12 +7,29 @@
 #include <stdexcept>
 
 #include "comm/agree.hpp"
+#include "comm/sparse.hpp"
 #include "comm/waiting.hpp"
 #include "halo/reduction.hpp"
 #include "halo/support.hpp"
 
 namespace selvage::test {
 namespace {
+
+TEST(SparseExchange, DeliversListsThatNoRankExpectsAndKeepsCallsApart) {
+  const auto list = [](int from, int to, int call) {
+    return std::vector((from + 2 * to + call) % 4 * 3000, 100 * call + from);
+  };
+  const auto sends = [](int from, int to, int call) { return (from * to + from + call) % 3 != 0; };
+  for (int call = 0; call < 12; ++call) {
+    comm::ByRank<int> outgoing;
+    comm::ByRank<int> expected;
+    for (int other = 0; other < ranks(); ++other) {
+      if (sends(me(), other, call)) outgoing[other] = list(me(), other, call);
+      if (sends(other, me(), call)) expected[other] = list(other, me(), call);
+    }
+    EXPECT_TRUE(comm::sparse_exchange(MPI_COMM_WORLD, outgoing) == expected) << call;
+  }
+}
 
 TEST(Agree, ReturnsEachRanksOwnResult) {
   EXPECT_EQ(*comm::agree(MPI_COMM_WORLD, [] { return std::make_unique<int>(me()); }), me());

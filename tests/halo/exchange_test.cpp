@@ -135,6 +135,28 @@ TEST(Chunked, GivesEachChunkItsOwnTag) {
   EXPECT_EQ(low_tags_sent, 0b010101U << me());
 }
 
+TEST(Chunked, CountsTheRequestsThatItsThreadsHaveOpen) {
+  if (ranks() != 2) GTEST_SKIP();
+  Exchange exchange(MPI_COMM_WORLD, ring(3 * 4096), "chunked");
+  if (me() == 0) {
+    exchange.start();
+    EXPECT_GE(exchange.statistics().open_requests, 3);  // the receives; sends may be buffered
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (me() == 1) exchange.start();
+  exchange.finish();
+  EXPECT_EQ(exchange.statistics().open_requests, 0);
+}
+
+TEST(Windows, AreRefusedBeforeTheyAreAskedForIfThereIsNoRoom) {
+  if (ranks() == 1) GTEST_SKIP();
+  const auto kind = comm::Window::Kind::shared_memory;
+  EXPECT_EQ(comm::why_no_room(MPI_COMM_WORLD, kind, 1000), "");
+  expect_error<halo::Unavailable>("its window needs", [&] {
+    halo::require_room(MPI_COMM_WORLD, kind, me() == 1 ? std::size_t{1} << 60 : 0);
+  });
+}
+
 TEST(Shared, SendsMessagesOnlyBetweenNodes) {
   setenv("SELVAGE_RANKS_PER_NODE", "2", 1);
   Exchange exchange(MPI_COMM_WORLD, ring(3), "shared");

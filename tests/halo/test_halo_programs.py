@@ -74,6 +74,17 @@ def test_without_windows_rma_and_shared_fail_with_the_reason_and_auto_goes_on(la
     assert automatic["chosen"] not in ("rma", "shared") and automatic["wrong"] == 0
 
 
+@pytest.mark.skipif(not OPEN_MPI, reason="only Open MPI's windows can be moved")
+def test_with_no_place_for_a_window_shared_refuses_and_auto_goes_on(launch, tmp_path):
+    nowhere = {"OMPI_MCA_osc_sm_backing_directory": str(tmp_path / "absent")}
+    for strategy in ("rma", "shared"):
+        result = launch("loop", strategy, 8, 10, env=nowhere)
+        assert result.code == 2
+        assert result.stderr.count(f"its window needs a file in {tmp_path / 'absent'}") == 1
+    automatic = report(launch("loop", "auto", 8, 10, env=nowhere))
+    assert automatic["chosen"] not in ("rma", "shared") and automatic["wrong"] == 0
+
+
 @pytest.mark.parametrize("strategy", ["rma", "shared", "chunked"])
 def test_an_error_on_one_rank_ends_the_job(launch, strategy):
     result = launch("loop", strategy, 8, 10, "throw")

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -24,7 +25,7 @@ class Worker {
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() {
-    set(State::dismissed);
+    set(State::stopped);
     thread_.join();
   }
 
@@ -35,7 +36,7 @@ class Worker {
   }
 
  private:
-  enum class State { idle, busy, dismissed };
+  enum class State { idle, busy, stopped };
 
   void set(State state) {
     {
@@ -46,13 +47,13 @@ class Worker {
   }
 
   void serve() {
-    while (next_order() == State::busy) {
+    while (next_state() == State::busy) {
       job_();
       set(State::idle);
     }
   }
 
-  State next_order() {
+  State next_state() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return state_ != State::idle; });
     return state_;
@@ -87,8 +88,15 @@ class Chunked final : public BufferedStrategy {
 
   void start() override {
     if (peers_.empty()) return;
+    threads_yet_to_post_ = 2;
     receiver_.start();
     sender_.start();
+  }
+
+  // Lets both threads post their first chunks, so that the count does not depend on their waking.
+  std::int64_t open_requests() const override {
+    while (threads_yet_to_post_ > 0) std::this_thread::yield();
+    return open_;
   }
 
  private:
@@ -115,8 +123,12 @@ class Chunked final : public BufferedStrategy {
           post(i, chunk, offset, static_cast<int>(std::min<std::int64_t>(left, doubles_per_chunk)));
         }
       }
-      if (requests.open() == 0) return;
+      const int posted = requests.open();
+      open_ += posted;
+      if (first == 0) --threads_yet_to_post_;
+      if (posted == 0) return;
       requests.wait();
+      open_ -= posted - requests.open();
     }
   }
 
@@ -138,6 +150,8 @@ class Chunked final : public BufferedStrategy {
 
   int me_;
   int tags_each_way_;
+  std::atomic<int> threads_yet_to_post_ = 0;
+  std::atomic<std::int64_t> open_ = 0;
   comm::Requests sends_;
   comm::Requests receives_;
   Worker sender_;

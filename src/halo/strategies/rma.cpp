@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "comm/window.hpp"
 #include "halo/buffers.hpp"
 #include "halo/strategies/built_in.hpp"
@@ -27,8 +29,10 @@ class Rma final : public Strategy {
         pace_(pattern.pace),
         send_(peers_, &Peer::send_count),
         group_(pattern.comm, static_cast<int>(peers_.size()), ranks_of(peers_).data()),
-        window_(pattern.comm, comm::Window::Kind::one_sided, window_bytes(peers_)) {
+        window_(pattern.comm, kind, require_room(pattern.comm, kind, window_bytes(peers_))) {
     require_windows(pattern.comm, window_, "MPI_Win_allocate");
+    // Pages take room only once touched, and the next window's check must count these.
+    std::fill_n(window_.memory(), window_bytes(peers_), std::byte{0});
     std::vector<std::int64_t> offsets;
     std::byte* next = align_to_cache_line(window_.memory());
     for (const Peer& peer : peers_) {
@@ -64,6 +68,8 @@ class Rma final : public Strategy {
   }
 
  private:
+  static constexpr auto kind = comm::Window::Kind::one_sided;
+
   std::vector<Peer> peers_;
   comm::Pace pace_;
   Buffers send_;

@@ -82,7 +82,7 @@ class Shared final : public Strategy {
         far_peers_(far_peers()),
         far_send_(far_peers_, &Peer::send_count),
         far_receive_(far_peers_, &Peer::receive_count),
-        window_(node_, comm::Window::Kind::shared_memory, window_bytes()),
+        window_(node_, kind, require_room(pattern.comm, kind, window_bytes())),
         requests_(2 * far_peers_.size(), pattern.pace) {
     require_windows(pattern.comm, window_, "MPI_Win_allocate_shared");
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window_);
@@ -122,6 +122,8 @@ class Shared final : public Strategy {
   std::int64_t open_requests() const override { return requests_.open(); }
 
  private:
+  static constexpr auto kind = comm::Window::Kind::shared_memory;
+
   // A peer on this node.
   struct Link {
     std::size_t peer;
