@@ -8,23 +8,42 @@ module selvage
   use selvage_bindings
   implicit none
   private
-  public :: selvage_solver, selvage_error, selvage_main, selvage_time_loop
+  public :: selvage_solver, selvage_error, selvage_main, selvage_time_loop, selvage_source
 
   type :: selvage_error
     integer :: code = 0  !< the exit code that the `selvage` program would give
     character(:), allocatable :: message
   end type
 
+  abstract interface
+    !> Gives the source of one of this rank's cells at a stage's time. Messages are in flight
+    !> meanwhile, so it must not communicate or call the solver.
+    subroutine selvage_source(cell, time, x, u, source)
+      import
+      integer, intent(in) :: cell
+      real(c_double), intent(in) :: time
+      real(c_double), intent(in) :: x(:, :)  !< (direction, node)
+      real(c_double), intent(in) :: u(:, :)  !< the conserved variables, (variable, node)
+      real(c_double), intent(inout) :: source(:, :)  !< like u; it arrives as zeros
+    end subroutine
+  end interface
+
+  type :: source_holder
+    procedure(selvage_source), pointer, nopass :: routine
+    integer :: dimensions, variables, nodes
+  end type
+
   type :: selvage_solver
     private
     type(c_ptr) :: handle = c_null_ptr
+    type(source_holder), pointer :: source => null()
   contains
     generic :: create => create_f08, create_integer
     procedure, private :: create_f08, create_integer
     procedure :: finish
     procedure :: free => free_solver
     procedure :: begin_step, start_exchange, update_interior, finish_exchange, update_border
-    procedure :: end_step, take_step
+    procedure :: end_step, take_step, set_source
     procedure :: stages, dimensions, variables, nodes_per_cell, cells, step
     procedure :: time => present_time
     procedure :: get_solution, set_solution, get_coordinates, get_cell_numbers, totals, checksum
@@ -78,6 +97,7 @@ contains
     call c_f_pointer(context, holder)
     solver%handle = handle
     call holder%time_loop(solver)
+    if (associated(solver%source)) deallocate (solver%source)  ! no stage follows
   end subroutine
 
   !> Collective. For a program that starts MPI itself. Each setting is "section.key=value", and the
@@ -154,6 +174,7 @@ contains
     class(selvage_solver), intent(inout) :: self
 
     call c_free(self%handle)
+    if (associated(self%source)) deallocate (self%source)
   end subroutine
 
   !> Collective. Writes what output is due and chooses the step size. False once the run has ended.
@@ -213,6 +234,39 @@ contains
       call self%update_border()
     end do
     call self%end_step()
+  end subroutine
+
+  !> Between steps, on every rank. The routine adds to the case's [source]; with none given, the one
+  !> before is removed.
+  subroutine set_source(self, routine)
+    class(selvage_solver), intent(inout) :: self
+    procedure(selvage_source), optional :: routine
+    integer(c_int) :: remembered
+
+    if (.not. present(routine)) then
+      remembered = c_set_source(self%handle, c_null_funptr, c_null_ptr)
+      return
+    end if
+    if (.not. associated(self%source)) allocate (self%source)
+    self%source%routine => routine
+    self%source%dimensions = self%dimensions()
+    self%source%variables = self%variables()
+    self%source%nodes = self%nodes_per_cell()
+    remembered = c_set_source(self%handle, c_funloc(call_source), c_loc(self%source))
+  end subroutine
+
+  subroutine call_source(cell, time, x, u, source, context) bind(c, name="")
+    integer(c_int), value :: cell
+    real(c_double), value :: time
+    type(c_ptr), value :: x, u, source, context
+    type(source_holder), pointer :: holder
+    real(c_double), pointer :: positions(:, :), state(:, :), values(:, :)
+
+    call c_f_pointer(context, holder)
+    call c_f_pointer(x, positions, [holder%dimensions, holder%nodes])
+    call c_f_pointer(u, state, [holder%variables, holder%nodes])
+    call c_f_pointer(source, values, [holder%variables, holder%nodes])
+    call holder%routine(cell + 1, time, positions, state, values)
   end subroutine
 
   integer function stages(self)

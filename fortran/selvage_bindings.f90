@@ -75,6 +75,13 @@ module selvage_bindings
       integer(c_int), intent(out) :: begun
     end function
 
+    integer(c_int) function c_set_source(solver, routine, context) &
+      bind(c, name="selvage_set_source")
+      import
+      type(c_ptr), value :: solver, context
+      type(c_funptr), value :: routine
+    end function
+
     integer(c_int64_t) function c_step(solver) bind(c, name="selvage_step")
       import
       type(c_ptr), value :: solver

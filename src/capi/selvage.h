@@ -55,6 +55,14 @@ int selvage_finish_exchange(selvage_solver* solver);
 int selvage_update_border(selvage_solver* solver);
 int selvage_end_step(selvage_solver* solver);
 
+/* Gives the source of one of this rank's cells at a stage's time. `x` is [node][direction]. `u`,
+ * the conserved variables, and `source`, which arrives as zeros, are [node][variable]. Messages are
+ * in flight meanwhile, so it must not communicate or call the solver. */
+typedef void (*selvage_source)(int cell, double time, const double* x, const double* u,
+                               double* source, void* context);
+/* Between steps, on every rank. The routine adds to the case's [source]; null removes it. */
+int selvage_set_source(selvage_solver* solver, selvage_source routine, void* context);
+
 /* These return 0 for a null solver. */
 int selvage_stages(const selvage_solver* solver);
 int selvage_dimension(const selvage_solver* solver);

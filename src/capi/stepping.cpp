@@ -45,6 +45,18 @@ int selvage_begin_step(selvage_solver* solver, int* begun) {
   });
 }
 
+int selvage_set_source(selvage_solver* solver, selvage_source routine, void* context) {
+  return capi::guarded(solver, [&] {
+    capi::require_turn(*solver, Next::begin_step, "set_source");
+    const auto call = [=](int cell, double time, std::span<const double> positions,
+                          std::span<const double> state, std::span<double> source) {
+      routine(cell, time, positions.data(), state.data(), source.data(), context);
+    };
+    solver->run->simulation().solution().set_source_routine(
+        routine != nullptr ? dg::SourceRoutine(call) : nullptr);
+  });
+}
+
 int selvage_start_exchange(selvage_solver* solver) {
   return take_turn(solver, Next::start_exchange, &solver::Simulation::start_exchange,
                    Next::update_interior);

@@ -6,11 +6,22 @@ module own_loop
   private
   public :: time_loop
 
+  real(real64), allocatable :: x(:, :, :)
+
 contains
+
+  subroutine ramp(cell, time, positions, u, source)
+    integer, intent(in) :: cell
+    real(real64), intent(in) :: time, positions(:, :), u(:, :)
+    real(real64), intent(inout) :: source(:, :)
+
+    if (any(shape(source) /= shape(u))) error stop "the source has the wrong shape"
+    source(size(u, 1), :) = source(size(u, 1), :) + time*(positions(1, :)*x(2, :, cell))
+  end subroutine
 
   subroutine time_loop(solver)
     type(selvage_solver), intent(inout) :: solver
-    real(real64), allocatable :: u(:, :, :), x(:, :, :)
+    real(real64), allocatable :: u(:, :, :)
     real(real64), pointer, volatile :: hoard(:)
     character(16) :: deed
 
@@ -19,6 +30,11 @@ contains
       call solver%get_coordinates(x)
       call solver%set_solution(x(1:1, :, :)*x(2:2, :, :))
     end if
+    if (deed == "source" .or. deed == "source-removed") then
+      call solver%get_coordinates(x)
+      call solver%set_source(ramp)
+    end if
+    if (deed == "source-removed") call solver%set_source()
     do while (solver%begin_step())
       if (deed == "skip-exchange") call solver%update_interior()
       call solver%take_step()

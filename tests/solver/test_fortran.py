@@ -1,5 +1,7 @@
 """selvage-fortran, and programs of a user's own on the Fortran module and the C interface."""
 
+import math
+
 import pytest
 
 from common import ADVECTION, LEAK, SAFE, VORTEX, WAVE, message
@@ -89,3 +91,29 @@ def test_the_c_interface(tmp_path):
     assert run(program, ADVECTION, cwd=tmp_path, ranks=2).ok().stdout.split() == 2 * [checksum]
     result = run(program, "absent.toml", cwd=tmp_path)
     assert result.code == 2 and "absent.toml: cannot read" in result.stdout
+
+
+@pytest.mark.parametrize("case, key, more", [
+    (VORTEX, "source.E", {"source.rho": "0.01*sin(x - t)"}),
+    (ADVECTION, "source.u", {})])
+def test_a_source_routine_gives_the_bits_of_its_formula(case, key, more, tmp_path):
+    settings = {"time.steps": 4, **more}
+
+    def checksum(result):
+        return result.ok().summary["checksum"]
+
+    plain = checksum(selvage("run", case, cwd=tmp_path, settings=settings))
+    forced = checksum(selvage("run", case, cwd=tmp_path, settings={**settings, key: "t*(x*y)"}))
+    assert forced != plain
+    assert checksum(own_main("source", case, cwd=tmp_path, ranks=3, settings=settings)) == forced
+    assert checksum(own_main("source-removed", case, cwd=tmp_path, settings=settings)) == plain
+
+
+def test_a_source_routine_in_c_sees_each_stages_state(tmp_path):
+    summary = selvage("run", ADVECTION, cwd=tmp_path).ok().summary
+    outputs = [run(TEST_PROGRAMS / "c_user", ADVECTION, 0.5, cwd=tmp_path, ranks=ranks).ok().stdout
+               for ranks in (1, 3)]
+    checksum, total = outputs[0].split()
+    assert set(outputs[1].split()) == {checksum, total}
+    assert float(total) == pytest.approx(
+        summary["integrals"]["initial"][0] * math.exp(-0.5 * summary["time"]), rel=1e-8)
