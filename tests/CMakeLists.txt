@@ -4,7 +4,7 @@ if(missing_test_tools)
 endif()
 include(support/SelvageTests.cmake)
 
-set(folders halo watch watchdog bench/halo bench/watch)
+set(folders halo recorder watch watchdog bench/halo bench/watch)
 if(SELVAGE_SOLVER)
   list(APPEND folders grid dg formulas solver report check_mpi failures install bench/solver)
 endif()

@@ -47,6 +47,11 @@ void settle_atomic(Thread& thread) {
   thread.site = flush;
 }
 
+diagnose::Activity polling_if_spinning() {
+  return locals.thread != nullptr && locals.thread->spinning ? diagnose::Activity::polling
+                                                             : diagnose::Activity::inside;
+}
+
 void await_post(const Call& call, Communicator& window, int target) {
   if (!window.access_group.empty() && target != no_peer) await(call, window, target, post_tag);
 }
@@ -113,7 +118,8 @@ int fetch_from_window(Call& call, const Fetch& fetch, MPI_Win window) {
                          compares ? word_at(fetch.compare, type.size) : 0, compares};
         thread.atomic.operation.peer = own->world_rank(fetch.peer);
         thread.atomic.operation.bytes = type.size;
-      });
+      },
+      polling_if_spinning());
 }
 
 int complete_window(Call& call, MPI_Win window) {
@@ -174,7 +180,8 @@ int passive_window(Call& call, Passive what, int peer, MPI_Win window, bool excl
           thread.spinning = false;
         }
         if (!thread.spinning) note_progress(thread, error);
-      });
+      },
+      polling_if_spinning());
 }
 
 }  // namespace selvage::watch

@@ -1,0 +1,199 @@
+/* Calls that are easy to record wrongly. Each faulty scenario follows its correct twin. */
+#include <pthread.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+static void many_communicators(void) {
+  MPI_Comm copies[100];
+  for (int copy = 0; copy < 100; ++copy) MPI_Comm_dup(WORLD, &copies[copy]);
+}
+
+static int descend(int depth) {
+  if (depth == 0) return MPI_Barrier(MPI_COMM_SELF);
+  volatile int result = depth % 3 == 0 ? descend(depth - 1) + 1 : 2 * descend(depth - 1);
+  return result;
+}
+
+static void recursion(void) {
+  for (int depth = 0; depth < 1500; ++depth) descend(depth);
+}
+
+static void peek_and_free(int tag) {
+  for (int step = 0; step < 30; ++step) {
+    MPI_Request requests[2];
+    MPI_Irecv(in, 1, MPI_DOUBLE, MPI_ANY_SOURCE, rank == 0 ? tag : 0, WORLD, &requests[0]);
+    MPI_Isend(out, 1, MPI_DOUBLE, next, 0, WORLD, &requests[1]);
+    for (int nth = 0; nth < 2; ++nth) {
+      for (int done = 0; !done; usleep(100)) {
+        MPI_Request_get_status(requests[nth], &done, MPI_STATUS_IGNORE);
+      }
+      MPI_Request_free(&requests[nth]);
+    }
+    usleep(100000);
+  }
+}
+static void peeked(void) { peek_and_free(0); }
+static void peeked_for_other_tag(void) { peek_and_free(1); }
+
+static void create_group(int odd_one) {
+  MPI_Group world;
+  MPI_Group some;
+  MPI_Comm made;
+  MPI_Comm_group(WORLD, &world);
+  MPI_Group_excl(world, 1, (int[]){0}, &some);
+  for (int step = 0; step < 20 && rank != 0; ++step) {
+    MPI_Comm_create_group(WORLD, some, rank == odd_one && step == 19 ? 8 : 7, &made);
+    MPI_Allreduce(out, in, 1, MPI_DOUBLE, MPI_SUM, made);
+    MPI_Comm_free(&made);
+  }
+  MPI_Group_free(&some);
+  MPI_Group_free(&world);
+}
+static void group_made(void) { create_group(-1); }
+static void group_with_two_tags(void) { create_group(2); }
+
+/* A mutex on rank 0, which rank 1 holds while it waits for a message from the last rank. */
+static void spin(int message_first) {
+  int* word = NULL;
+  MPI_Win window;
+  MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &word, &window);
+  *word = rank == 0 ? 1 : 0;
+  MPI_Barrier(WORLD);
+  MPI_Win_lock_all(0, window);
+  const int unlocked = 0;
+  const int locked = 1;
+  int old = locked;
+  if (rank == 1) {
+    MPI_Recv(in, 1, MPI_DOUBLE, 2, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Fetch_and_op(&unlocked, &old, MPI_INT, 0, 0, MPI_REPLACE, window);
+  } else if (rank == 2) {
+    if (message_first) MPI_Send(out, 1, MPI_DOUBLE, 1, 0, WORLD);
+    for (; old != unlocked; usleep(1000)) {
+      MPI_Compare_and_swap(&locked, &unlocked, &old, MPI_INT, 0, 0, window);
+      MPI_Win_flush(0, window);
+    }
+    if (!message_first) MPI_Send(out, 1, MPI_DOUBLE, 1, 0, WORLD);
+  }
+  MPI_Win_unlock_all(window);
+  MPI_Win_free(&window);
+}
+static void spin_ends(void) { spin(1); }
+static void spin_for_ever(void) { spin(0); }
+
+/* Nothing but a shared counter shows that this job is getting on. */
+static void counter(void) {
+  int* word = NULL;
+  MPI_Win window;
+  MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &word, &window);
+  *word = 0;
+  MPI_Barrier(WORLD);
+  for (int task = 0; task < 80; usleep(100000)) {
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window);
+    MPI_Fetch_and_op((int[]){1}, &task, MPI_INT, 0, 0, MPI_SUM, window);
+    MPI_Win_unlock(0, window);
+  }
+  MPI_Win_free(&window);
+}
+
+static void send_from_bottom(int changed) {
+  double on_stack = 0;
+  double* on_heap = calloc(LARGE, sizeof(double));
+  MPI_Aint addresses[2];
+  MPI_Datatype both;
+  MPI_Request request;
+  MPI_Get_address(&on_stack, &addresses[0]);
+  MPI_Get_address(on_heap, &addresses[1]);
+  MPI_Type_create_hindexed(2, (int[]){1, 4}, addresses, MPI_DOUBLE, &both);
+  MPI_Type_commit(&both);
+  MPI_Isend(MPI_BOTTOM, 1, both, next, 0, WORLD, &request);
+  MPI_Recv(in, 5, MPI_DOUBLE, previous, 0, WORLD, MPI_STATUS_IGNORE);
+  if (changed && rank == 0) ((volatile double*)on_heap)[3] = 1;
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Type_free(&both);
+  free(on_heap);
+}
+static void bottom(void) { send_from_bottom(0); }
+static void bottom_changed(void) { send_from_bottom(1); }
+
+static void send_and_free(int early) {
+  double* buffer = calloc((size_t)1 << 23, sizeof(double)); /* so large that free unmaps it */
+  MPI_Request request;
+  MPI_Irecv(in, LARGE, MPI_DOUBLE, previous, 0, WORLD, &request);
+  MPI_Request sent;
+  MPI_Isend(buffer, LARGE, MPI_DOUBLE, next, 0, WORLD, &sent);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Barrier(WORLD);
+  if (early && rank == 0) free(buffer);
+  MPI_Wait(&sent, MPI_STATUS_IGNORE);
+  if (!early || rank != 0) free(buffer);
+}
+static void freed_after_wait(void) { send_and_free(0); }
+static void freed_before_wait(void) { send_and_free(1); }
+
+static void* shift(void* unused) {
+  MPI_Sendrecv(out, 1, MPI_DOUBLE, next, 0, in, 1, MPI_DOUBLE, previous, 0, WORLD,
+               MPI_STATUS_IGNORE);
+  return unused;
+}
+
+static void handed_over(void) {
+  for (int step = 0; step < 4; ++step) {
+    pthread_t thread;
+    shift(NULL);
+    pthread_create(&thread, NULL, shift, NULL);
+    pthread_join(thread, NULL);
+  }
+}
+
+#if MPI_VERSION >= 4
+static void start_both(int tag) {
+  for (int step = 0; step < 20; ++step) {
+    MPI_Request request;
+    MPI_Isendrecv(out, 8, MPI_DOUBLE, next, 0, in, 8, MPI_DOUBLE, previous,
+                  rank == 0 && step == 19 ? tag : 0, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+}
+static void isendrecv(void) { start_both(0); }
+static void isendrecv_with_other_tag(void) { start_both(1); }
+
+static void mix_counts(MPI_Count count) {
+  if (rank == 0) {
+    MPI_Send_c(out, 8, MPI_DOUBLE, 1, 0, WORLD);
+    MPI_Allreduce_c(out, in, count, MPI_DOUBLE, MPI_SUM, WORLD);
+  } else {
+    if (rank == 1) MPI_Recv(in, 8, MPI_DOUBLE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Allreduce(out, in, 2, MPI_DOUBLE, MPI_SUM, WORLD);
+  }
+}
+static void large_counts(void) { mix_counts(2); }
+static void large_count_differs(void) { mix_counts(1); }
+#endif
+
+int main(int argc, char** argv) {
+  const Scenario scenarios[] = {
+    SCENARIO(many_communicators),
+    SCENARIO(recursion),
+    SCENARIO(peeked),
+    SCENARIO(peeked_for_other_tag),
+    SCENARIO(group_made),
+    SCENARIO(group_with_two_tags),
+    SCENARIO(spin_ends),
+    SCENARIO(spin_for_ever),
+    SCENARIO(counter),
+    SCENARIO(bottom),
+    SCENARIO(bottom_changed),
+    SCENARIO(freed_after_wait),
+    SCENARIO(freed_before_wait),
+    SCENARIO(handed_over),
+#if MPI_VERSION >= 4
+    SCENARIO(isendrecv),
+    SCENARIO(isendrecv_with_other_tag),
+    SCENARIO(large_counts),
+    SCENARIO(large_count_differs),
+#endif
+    {0}
+  };
+  return run_scenarios(argc, argv, scenarios);
+}
