@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "comm/agree.hpp"
 #include "comm/session.hpp"
+#include "output/first_rank.hpp"
 #include "solver/commands.hpp"
 #include "watch/hooks.hpp"
 
@@ -27,6 +28,10 @@ void show(const std::string& text) {
 // Collective over the job. `setup` is null if there is no case.
 ExitCode check(const config::Case* setup, const std::string& summary) {
   MPI_Comm world = MPI_COMM_WORLD;
+  output::on_first_rank(world, [&] {
+    (setup != nullptr ? config::guard_for(*setup) : OutputGuard()).writes("--summary", summary);
+    require_writable_file("--summary", summary);
+  });
   const std::optional<CaseFindings> on_case =
       setup != nullptr ? std::optional(survey_case(*setup, world)) : std::nullopt;
   watch::configure({true, "check-mpi.records", timeout_seconds, false, ""});

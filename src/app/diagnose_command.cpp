@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/files.hpp"
+#include "base/output_guard.hpp"
 #include "diagnose/diagnosis.hpp"
 #include "diagnose/folder.hpp"
 #include "diagnose/phrases.hpp"
@@ -37,7 +38,13 @@ cli::Command record_command(const char* name, const char* help,
           {{"dir", "The folder of the records; of several jobs in it, the newest is taken",
             &arguments->folder, true},
            {"--summary", "Write the findings to this file, as JSON", &arguments->summary}},
-          [arguments, run] { return run(*arguments); }};
+          [arguments, run] {
+            OutputGuard()
+                .reads("the records", arguments->folder)
+                .writes("--summary", arguments->summary);
+            require_writable_file("--summary", arguments->summary);
+            return run(*arguments);
+          }};
 }
 
 cli::Command diagnose_command() {

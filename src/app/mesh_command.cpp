@@ -48,6 +48,8 @@ ExitCode describe_mesh(const MeshOptions& options) {
   if (order < 1 || order > dg::max_order) {
     throw bad_input("--order must be from 1 to {}, not {}", dg::max_order, order);
   }
+  config::guard_for(setup).writes("--summary", options.summary);
+  require_writable_file("--summary", options.summary);
 
   const grid::Mesh mesh = io::load_mesh(setup.mesh);
   std::optional<grid::Partition> partition;

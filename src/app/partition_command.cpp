@@ -20,6 +20,11 @@ struct PartitionOptions {
 ExitCode write_partition(const PartitionOptions& options) {
   check_parts(options.parts);
   config::Case setup = config::read_case(options.file, options.settings);
+  config::guard_for(setup)
+      .writes_own_format("-o", options.output)
+      .writes("--summary", options.summary);
+  require_writable_file("-o", options.output);
+  require_writable_file("--summary", options.summary);
   const grid::Mesh mesh = io::load_mesh(setup.mesh);
   const std::optional<grid::Partition> partition(std::in_place, mesh, options.parts,
                                                  setup.mesh.method);

@@ -6,6 +6,7 @@
 #include "app/commands.hpp"
 #include "app/reproduce/failure.hpp"
 #include "base/files.hpp"
+#include "base/output_guard.hpp"
 #include "base/spelling.hpp"
 #include "comm/session.hpp"
 #include "output/disk.hpp"
@@ -80,6 +81,7 @@ void start_recorder(const Failure& failure, const Arguments& given) {
   const std::string folder =
       given.folder.empty() ? "reproduce-" + failure.name + ".out" : given.folder;
   output::on_first_rank(MPI_COMM_WORLD, [&] {
+    OutputGuard().reads("the records", folder).writes("--summary", given.summary);
     try {
       output::prepare_folder(folder);
     } catch (const Error& error) {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/vectors.hpp"
 #include "dg/face_plan.hpp"
 
 namespace selvage::dg {
@@ -18,10 +19,6 @@ std::vector<double> flatten(std::span<const Point> points, const Point& origin) 
 
 Point point_at(const std::vector<double>& values, int node) {
   return {values[3 * node], values[3 * node + 1], values[3 * node + 2]};
-}
-
-Point cross(const Point& a, const Point& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
 
 // The map's third derivative is the unit normal of the plane in two dimensions.

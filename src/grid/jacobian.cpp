@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "grid/vectors.hpp"
+#include "base/vectors.hpp"
 #include "numerics/quadrature.hpp"
 
 namespace selvage::grid {

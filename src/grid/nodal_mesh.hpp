@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "grid/vectors.hpp"
+#include "base/vectors.hpp"
 
 namespace selvage::grid {
 

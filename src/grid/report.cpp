@@ -4,8 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "base/vectors.hpp"
 #include "grid/jacobian.hpp"
-#include "grid/vectors.hpp"
 
 namespace selvage::grid {
 namespace {

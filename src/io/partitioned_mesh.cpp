@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/vectors.hpp"
 #include "grid/groups.hpp"
-#include "grid/vectors.hpp"
 #include "io/flat_facts.hpp"
 
 namespace selvage::io {
@@ -100,7 +100,7 @@ std::vector<std::int64_t> cells_by_row(const grid::Mesh& mesh, const grid::Parti
     for (const int cell : partition.cells(part)) {
       points.clear();
       mesh.append_points(cell, points);
-      cells.push_back({grid::mean_of(points), cell});
+      cells.push_back({mean_of(points), cell});
     }
     order_by_bisection(cells);
     for (const PlacedCell& placed : cells) rows.push_back(placed.cell);

@@ -121,7 +121,8 @@ struct Destination {
 };
 
 // Makes the folders, so that a long comparison is not lost at its end.
-Destination prepare(const Arguments& arguments, const Request& request, const Path& usual_stem) {
+Destination prepare(const Arguments& arguments, const Request& request, const Path& usual_stem,
+                    OutputGuard guard) {
   Path stem = arguments.output.empty() ? usual_stem : Path(arguments.output);
   if (!stem.has_filename() || std::filesystem::is_directory(stem)) stem /= usual_stem.filename();
   for (const char* extension : {".html", ".csv", ".json"}) {
@@ -129,16 +130,15 @@ Destination prepare(const Arguments& arguments, const Request& request, const Pa
   }
   Destination to{stem.string() + ".html", stem.string() + ".csv",
                  request.case_file.empty() ? "" : stem.string() + ".json", arguments.summary};
-  for (const Path& file : {to.html, to.json, to.summary}) {
+  for (const Path& saved : request.saved) guard.reads("a saved run", saved);
+  // The summary may be the saved run itself, since they hold the same text.
+  OutputGuard(guard).writes("-o", to.json);
+  guard.writes("-o", to.html).writes("-o", to.csv).writes("--summary", to.summary);
+  for (const Path& file : {to.html, to.csv, to.json, to.summary}) {
     if (file.empty()) continue;
-    for (const Path& saved : request.saved) {
-      if (std::error_code absent; std::filesystem::equivalent(file, saved, absent)) {
-        throw bad_input("{}: this saved run would be overwritten; choose another name with {}",
-                        saved.string(), file == to.summary ? "--summary" : "-o");
-      }
-    }
     if (!std::filesystem::exists(file))
       output::prepare_folder(std::filesystem::absolute(file).parent_path());
+    require_writable_file(file == to.summary ? "--summary" : "-o", file);
   }
   return to;
 }
@@ -166,7 +166,7 @@ ExitCode report_on_saved(const Arguments& arguments, const Request& request) {
   std::stable_sort(runs.begin(), runs.end(), [](const Comparison& a, const Comparison& b) {
     return std::pair(a.job.ranks, a.cells) < std::pair(b.job.ranks, b.cells);
   });
-  const Destination to = prepare(arguments, request, "compare");
+  const Destination to = prepare(arguments, request, "compare", {});
   for (const Comparison& run : runs) {
     fmt::print("{}{}", &run == &runs.front() ? "" : "\n\n", to_terminal(run));
   }
@@ -184,7 +184,8 @@ ExitCode measure_and_report(const Arguments& arguments, const Request& request,
     if (!writes) return;
     runs = read_all(request.saved);
     to = prepare(arguments, request,
-                 setup.output.dir / fmt::format("compare-{}ranks", comm::size(MPI_COMM_WORLD)));
+                 setup.output.dir / fmt::format("compare-{}ranks", comm::size(MPI_COMM_WORLD)),
+                 config::guard_for(setup));
   });
 
   const Comparison& run =

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/vectors.hpp"
 #include "grid/jacobian.hpp"
-#include "grid/vectors.hpp"
 
 namespace selvage::grid {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/point.hpp"
 
-namespace selvage::grid {
+namespace selvage {
 
 inline Point operator+(const Point& a, const Point& b) {
   return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
@@ -31,4 +31,4 @@ inline Point mean_of(std::span<const Point> points) {
   return points.front() + 1 / static_cast<double>(points.size()) * sum;
 }
 
-}  // namespace selvage::grid
+}  // namespace selvage
