@@ -4,33 +4,61 @@ module selvage_halo_c
   implicit none
 
   enum, bind(c)
-    enumerator :: type_real64 = 0, type_real32, type_int32, type_int64
+    enumerator :: to_exchange = -2, to_finish, to_start, to_start_sum, to_start_min, to_start_max
   end enum
+
+  integer, parameter :: most_arrays = 16
+  integer(c_int), parameter :: integer_values = 2
+
+  type, bind(c) :: c_descriptor
+    type(c_ptr) :: data
+    integer(c_int) :: kind, bytes, rank
+    integer(c_int64_t) :: axes(2, 15)
+  end type
 
   type, bind(c) :: c_message
     integer(c_int) :: rank, send_count, receive_count
     type(c_ptr) :: send, receive
   end type
 
-  abstract interface
-    integer(c_int) function c_starter(plan, array, value_type, length, block) bind(c)
-      import
-      type(c_ptr), value :: plan, array
-      integer(c_int), value :: value_type, block
-      integer(c_int64_t), value :: length
-    end function
-  end interface
-
-  procedure(c_starter), bind(c, name="selvage_halo_start") :: c_start
-  procedure(c_starter), bind(c, name="selvage_halo_start_sum") :: c_start_sum
-
   interface
-    integer(c_int) function c_create(comm, neighbours, ranks, send_counts, send_indices, &
-                                     receive_counts, receive_indices, strategy, plan) &
+    subroutine c_describe(array, descriptor) bind(c, name="selvage_halo_fortran_describe")
+      import
+      type(*), target :: array(..)
+      type(c_descriptor), intent(out) :: descriptor
+    end subroutine
+
+    integer(c_int) function c_reads_descriptors(probe) &
+      bind(c, name="selvage_halo_fortran_reads_descriptors")
+      import
+      type(*), intent(in) :: probe(..)
+    end function
+
+    integer(c_int) function c_move(plan, action, count, arrays, block, dim_count, dims) &
+      bind(c, name="selvage_halo_fortran_move")
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: action, count, dim_count
+      type(c_descriptor) :: arrays(*)
+      integer(c_int), intent(in), optional :: block
+      integer(c_int), intent(in) :: dims(*)
+    end function
+
+    integer(c_int) function c_create_grid(cart, sizes, interior, widths, ghosts, corners, strategy, &
+                                          plan) bind(c, name="selvage_halo_fortran_create_grid")
+      import
+      integer(c_int), value :: cart, sizes, widths, corners
+      integer(c_int), intent(in) :: interior(*), ghosts(*)
+      character(kind=c_char), intent(in) :: strategy(*)
+      type(c_ptr), intent(out) :: plan
+    end function
+
+    integer(c_int) function c_create(comm, neighbours, ranks, sides, send_counts, send_indices, &
+                                     receive_counts, receive_indices, strategy, first_index, plan) &
       bind(c, name="selvage_halo_fortran_create")
       import
-      integer(c_int), value :: comm, neighbours
-      integer(c_int), intent(in) :: ranks(*), send_counts(*), send_indices(*)
+      integer(c_int), value :: comm, neighbours, first_index
+      integer(c_int), intent(in) :: ranks(*), sides(*), send_counts(*), send_indices(*)
       integer(c_int), intent(in) :: receive_counts(*), receive_indices(*)
       character(kind=c_char), intent(in) :: strategy(*)
       type(c_ptr), intent(out) :: plan
@@ -51,12 +79,19 @@ module selvage_halo_c
       type(c_ptr), intent(inout) :: plan
     end subroutine
 
-    integer(c_int) function c_finish(plan, array, value_type, length) &
-      bind(c, name="selvage_halo_finish")
+    subroutine c_release(plan) bind(c, name="selvage_halo_fortran_release")
       import
-      type(c_ptr), value :: plan, array
-      integer(c_int), value :: value_type
-      integer(c_int64_t), value :: length
+      type(c_ptr), intent(inout) :: plan
+    end subroutine
+
+    integer(c_int) function c_communicator(plan) bind(c, name="selvage_halo_fortran_communicator")
+      import
+      type(c_ptr), value :: plan
+    end function
+
+    integer(c_int) function c_refuse(reason) bind(c, name="selvage_halo_fortran_refuse")
+      import
+      character(kind=c_char), intent(in) :: reason(*)
     end function
 
     type(c_ptr) function c_chosen(plan) bind(c, name="selvage_halo_chosen")

@@ -1,53 +1,31 @@
 #include <cstdio>
-#include <exception>
-#include <string>
+#include <deque>
+#include <mutex>
 #include <utility>
-#include <vector>
 
 #include "comm/agree.hpp"
 #include "comm/communicator.hpp"
-#include "comm/session.hpp"
-#include "halo/plan.hpp"
+#include "halo/c_calls.hpp"
 #include "halo/registry.hpp"
-#include "halo/selvage_halo.h"
 #include "halo/user_routine.hpp"
 
-struct selvage_halo_plan {
-  selvage::halo::Plan plan;
-};
-
-namespace selvage::halo {
+namespace selvage::halo::c_calls {
 namespace {
 
-struct Failure {
-  std::string message;
-  ExitCode code = ExitCode::done;
-  bool collective = false;
-};
-
-thread_local Failure latest_failure;
-
-// No exception leaves this.
-template <class Work>
-int guarded(const Work& work) {
-  try {
-    work();
-    return 0;
-  } catch (const std::exception& error) {
-    const auto* known = dynamic_cast<const Error*>(&error);
-    latest_failure = {error.what(), known != nullptr ? known->code() : ExitCode::check_failed,
-                      dynamic_cast<const CollectiveError*>(&error) != nullptr};
-    return static_cast<int>(latest_failure.code);
-  }
-}
+thread_local Failure failure;
 
 std::string_view or_default(const char* strategy) {
   return strategy != nullptr ? strategy : default_strategy;
 }
 
-Plan& existing(selvage_halo_plan* plan) {
-  if (plan == nullptr) throw bad_input("the plan has not been created, or has been freed");
-  return plan->plan;
+// Handles are never reused or destroyed: each takes one pointer's room until the process ends.
+selvage_halo_plan* handle_for(Plan plan) {
+  static std::mutex mutex;
+  static auto* const handles = new std::deque<selvage_halo_plan>;
+  const std::lock_guard lock(mutex);
+  handles->push_back({std::make_unique<selvage_halo_plan::Contents>(
+      selvage_halo_plan::Contents{std::move(plan)})});
+  return &handles->back();
 }
 
 template <class Value>
@@ -59,6 +37,8 @@ std::span<const Value> list(MPI_Comm comm, const Value* values, int count, const
   return {values, static_cast<std::size_t>(count)};
 }
 
+std::vector<int> copy_of(std::span<const int> values) { return {values.begin(), values.end()}; }
+
 // Collective. Takes the lists that `read` returns to `make`, and the result to the caller.
 template <class Read, class Make>
 int create(MPI_Comm comm, selvage_halo_plan** plan, const Read& read, const Make& make) {
@@ -69,39 +49,39 @@ int create(MPI_Comm comm, selvage_halo_plan** plan, const Read& read, const Make
       list(comm, plan, 1, "the plan");
       return read();
     });
-    *plan = new selvage_halo_plan{make(lists)};
+    *plan = handle_for(make(lists));
   });
 }
 
-struct FlatLists {
-  const int* counts;
-  const int* indices;
-
-  std::vector<int> take_next(MPI_Comm comm) {
-    const std::span<const int> next = list(comm, indices, *counts++, "a neighbour's indices");
-    indices += next.size();
-    return {next.begin(), next.end()};
-  }
-};
-
-int create_from_lists(MPI_Comm comm, int count, const int* ranks, FlatLists sends,
-                      FlatLists receives, const char* strategy, int first_index,
-                      selvage_halo_plan** plan) {
-  const auto read = [&] {
-    std::vector<Neighbour> neighbours;
-    list(comm, sends.counts, count, "the neighbours' send counts");
-    list(comm, receives.counts, count, "the neighbours' receive counts");
-    for (const int rank : list(comm, ranks, count, "the neighbours' ranks")) {
-      neighbours.push_back({rank, sends.take_next(comm), receives.take_next(comm)});
-    }
-    return neighbours;
-  };
-  return create(comm, plan, read, [&](const std::vector<Neighbour>& neighbours) {
-    return Plan(comm, neighbours, or_default(strategy), first_index);
-  });
+std::vector<int> take_next(MPI_Comm comm, FlatLists& lists) {
+  std::vector<int> next =
+      copy_of(list(comm, lists.indices, *lists.counts++, "a neighbour's indices"));
+  lists.indices += next.size();
+  return next;
 }
 
 std::size_t as_length(std::int64_t length) { return length > 0 ? length : 0; }
+
+std::span<const Field> convert(selvage_halo_plan* plan, int count,
+                               const selvage_halo_field* fields) {
+  selvage_halo_plan::Contents& contents = existing(plan);
+  contents.fields.clear();
+  for (const auto& given : list(contents.plan.communicator(), fields, count, "the fields")) {
+    Field& field = contents.fields.emplace_back(
+        Field{given.data, value_type_of(given.type), as_length(given.length)});
+    if (given.block != 0) field.block = given.block;
+    if (given.planes != 0) field.planes = given.planes;
+  }
+  return contents.fields;
+}
+
+int start_one(selvage_halo_plan* plan, Operation operation, const void* array,
+              selvage_halo_type type, std::int64_t length, int block) {
+  return guarded([&] {
+    const Field one{const_cast<void*>(array), value_type_of(type), as_length(length), true, block};
+    existing(plan).plan.start_fields({&one, 1}, operation);
+  });
+}
 
 Routine bind(selvage_halo_routine routine, void* context) {
   if (routine == nullptr) return {};
@@ -110,26 +90,83 @@ Routine bind(selvage_halo_routine routine, void* context) {
   };
 }
 
-// Converting a handle is itself an MPI call.
-MPI_Comm from_fortran(MPI_Fint comm) {
-  return comm::mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
+}  // namespace
+
+const Failure& latest_failure() { return failure; }
+
+int record_failure(const std::exception& error) {
+  const auto* known = dynamic_cast<const Error*>(&error);
+  failure = {error.what(), known != nullptr ? known->code() : ExitCode::check_failed,
+             dynamic_cast<const CollectiveError*>(&error) != nullptr};
+  return static_cast<int>(failure.code);
 }
 
-}  // namespace
-}  // namespace selvage::halo
+selvage_halo_plan::Contents& existing(selvage_halo_plan* plan) {
+  if (plan == nullptr) throw bad_input("the plan has not been created, or has been freed");
+  if (!plan->contents) throw bad_input("the plan is a copy of one that has been freed");
+  return *plan->contents;
+}
+
+int create_from_lists(MPI_Comm comm, int count, const int* ranks, const int* sides, FlatLists sends,
+                      FlatLists receives, const char* strategy, int first_index,
+                      selvage_halo_plan** plan) {
+  const auto read = [&] {
+    std::vector<Neighbour> neighbours;
+    list(comm, sends.counts, count, "the neighbours' send counts");
+    list(comm, receives.counts, count, "the neighbours' receive counts");
+    for (const int rank : list(comm, ranks, count, "the neighbours' ranks")) {
+      const int side = sides != nullptr ? *sides++ : 0;
+      neighbours.push_back({rank, take_next(comm, sends), take_next(comm, receives), side});
+    }
+    return neighbours;
+  };
+  return create(comm, plan, read, [&](const std::vector<Neighbour>& neighbours) {
+    return Plan(comm, neighbours, or_default(strategy), first_index);
+  });
+}
+
+int create_grid(MPI_Comm cart, int sizes, const int* interior, int widths, const int* ghosts,
+                int corners, int order, const char* strategy, selvage_halo_plan** plan) {
+  const auto read = [&] {
+    return Grid{copy_of(list(cart, interior, sizes, "the interior")),
+                copy_of(list(cart, ghosts, widths, "the ghost widths")), corners != 0, order};
+  };
+  return create(cart, plan, read, [&](const Grid& grid) {
+    return Plan::create_grid(cart, grid, or_default(strategy));
+  });
+}
+
+}  // namespace selvage::halo::c_calls
 
 using namespace selvage;
 using namespace selvage::halo;
+using namespace selvage::halo::c_calls;
 
 extern "C" {
 
-const char* selvage_halo_error(void) { return latest_failure.message.c_str(); }
+const char* selvage_halo_error(void) { return latest_failure().message.c_str(); }
+
+int selvage_halo_create_grid(MPI_Comm cart, int dimensions, const int* interior, const int* ghosts,
+                             int corners, int order, const char* strategy,
+                             selvage_halo_plan** plan) {
+  return create_grid(cart, dimensions, interior, dimensions, ghosts, corners, order, strategy,
+                     plan);
+}
 
 int selvage_halo_create(MPI_Comm comm, int neighbours, const int* ranks, const int* send_counts,
                         const int* send_indices, const int* receive_counts,
                         const int* receive_indices, const char* strategy,
                         selvage_halo_plan** plan) {
-  return create_from_lists(comm, neighbours, ranks, {send_counts, send_indices},
+  return selvage_halo_create_with_sides(comm, neighbours, ranks, nullptr, send_counts, send_indices,
+                                        receive_counts, receive_indices, strategy, plan);
+}
+
+int selvage_halo_create_with_sides(MPI_Comm comm, int neighbours, const int* ranks,
+                                   const int* sides, const int* send_counts,
+                                   const int* send_indices, const int* receive_counts,
+                                   const int* receive_indices, const char* strategy,
+                                   selvage_halo_plan** plan) {
+  return create_from_lists(comm, neighbours, ranks, sides, {send_counts, send_indices},
                            {receive_counts, receive_indices}, strategy, 0, plan);
 }
 
@@ -146,30 +183,64 @@ int selvage_halo_create_from_global(MPI_Comm comm, int owned_count, const int64_
 }
 
 void selvage_halo_free(selvage_halo_plan** plan) {
-  if (plan != nullptr) delete std::exchange(*plan, nullptr);
+  if (plan == nullptr || *plan == nullptr) return;
+  if (!(*plan)->contents) {
+    std::fputs("selvage: warning: the plan to free is a copy of one that has been freed\n", stderr);
+  }
+  std::exchange(*plan, nullptr)->contents.reset();
+}
+
+int selvage_halo_exchange(selvage_halo_plan* plan, int count, const selvage_halo_field* fields) {
+  return guarded([&] { existing(plan).plan.exchange_fields(convert(plan, count, fields)); });
+}
+
+int selvage_halo_start_fields(selvage_halo_plan* plan, selvage_halo_operation operation, int count,
+                              const selvage_halo_field* fields) {
+  static_assert(SELVAGE_HALO_SUM == static_cast<int>(Operation::sum) &&
+                SELVAGE_HALO_MAX == static_cast<int>(Operation::max));
+  return guarded([&] {
+    if (static_cast<unsigned>(operation) > SELVAGE_HALO_MAX) throw bad_input("unknown operation");
+    existing(plan).plan.start_fields(convert(plan, count, fields),
+                                     static_cast<Operation>(operation));
+  });
+}
+
+int selvage_halo_finish_fields(selvage_halo_plan* plan, int count,
+                               const selvage_halo_field* fields) {
+  return guarded([&] { existing(plan).plan.finish_fields(convert(plan, count, fields)); });
 }
 
 int selvage_halo_start(selvage_halo_plan* plan, const void* array, selvage_halo_type type,
                        int64_t length, int block) {
-  return guarded([&] { existing(plan).start(array, type, as_length(length), block); });
+  return start_one(plan, Operation::fill, array, type, length, block);
 }
 
 int selvage_halo_start_sum(selvage_halo_plan* plan, const void* array, selvage_halo_type type,
                            int64_t length, int block) {
-  return guarded([&] { existing(plan).start_sum(array, type, as_length(length), block); });
+  return start_one(plan, Operation::sum, array, type, length, block);
+}
+
+int selvage_halo_start_min(selvage_halo_plan* plan, const void* array, selvage_halo_type type,
+                           int64_t length, int block) {
+  return start_one(plan, Operation::min, array, type, length, block);
+}
+
+int selvage_halo_start_max(selvage_halo_plan* plan, const void* array, selvage_halo_type type,
+                           int64_t length, int block) {
+  return start_one(plan, Operation::max, array, type, length, block);
 }
 
 int selvage_halo_finish(selvage_halo_plan* plan, void* array, selvage_halo_type type,
                         int64_t length) {
-  return guarded([&] { existing(plan).finish(array, type, as_length(length)); });
+  return guarded([&] { existing(plan).plan.finish(array, type, as_length(length)); });
 }
 
 const char* selvage_halo_chosen(const selvage_halo_plan* plan) {
-  return plan != nullptr ? plan->plan.chosen().c_str() : "";
+  return plan != nullptr && plan->contents ? plan->contents->plan.chosen().c_str() : "";
 }
 
 int selvage_halo_thread_level(const char* strategy, int* level) {
-  return guarded([&] { *level = find_strategy(or_default(strategy)).thread_level; });
+  return guarded([&] { *level = thread_level(or_default(strategy)); });
 }
 
 int selvage_halo_register(const char* name, selvage_halo_routine start, selvage_halo_routine finish,
@@ -178,47 +249,5 @@ int selvage_halo_register(const char* name, selvage_halo_routine start, selvage_
     register_routine(name != nullptr ? name : "", bind(start, context), bind(finish, context),
                      warning != nullptr ? warning : "");
   });
-}
-
-// The rest serves the Fortran module alone, whose communicators are integers.
-
-int selvage_halo_fortran_create(MPI_Fint comm, int neighbours, const int* ranks,
-                                const int* send_counts, const int* send_indices,
-                                const int* receive_counts, const int* receive_indices,
-                                const char* strategy, selvage_halo_plan** plan) {
-  return create_from_lists(from_fortran(comm), neighbours, ranks, {send_counts, send_indices},
-                           {receive_counts, receive_indices}, strategy, 1, plan);
-}
-
-int selvage_halo_fortran_create_from_global(MPI_Fint comm, int owned_count, const int64_t* owned,
-                                            int ghost_count, const int64_t* ghosts,
-                                            const char* strategy, selvage_halo_plan** plan) {
-  return selvage_halo_create_from_global(from_fortran(comm), owned_count, owned, ghost_count,
-                                         ghosts, strategy, plan);
-}
-
-using FortranRoutine = void (*)(MPI_Fint comm, int neighbours, const Message* messages,
-                                void* context);
-
-int selvage_halo_fortran_register(const char* name, FortranRoutine call, void* start, void* finish,
-                                  const char* warning) {
-  const auto bind_fortran = [&](void* context) -> Routine {
-    if (context == nullptr) return {};
-    return [=](MPI_Comm comm, std::span<const Message> messages) {
-      call(MPI_Comm_c2f(comm), static_cast<int>(messages.size()), messages.data(), context);
-    };
-  };
-  return guarded(
-      [&] { register_routine(name, bind_fortran(start), bind_fortran(finish), warning); });
-}
-
-// Prints the latest failure, once if all ranks of `comm` have it, and ends the job.
-void selvage_halo_fortran_stop(MPI_Fint comm) {
-  const Failure& failure = latest_failure;
-  if (!failure.collective || comm::rank(from_fortran(comm)) == 0) {
-    std::fprintf(stderr, "selvage: %s\n", failure.message.c_str());
-  }
-  if (failure.collective) MPI_Barrier(from_fortran(comm));
-  comm::abort_job(failure.code);
 }
 }

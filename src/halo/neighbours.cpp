@@ -9,6 +9,8 @@
 #include "comm/agree.hpp"
 #include "comm/communicator.hpp"
 #include "comm/requests.hpp"
+#include "comm/sparse.hpp"
+#include "halo/hash.hpp"
 
 namespace selvage::halo {
 namespace {
@@ -18,51 +20,74 @@ struct Claim {
   std::uint64_t entries = 0;
   std::uint64_t lists = 0;
   std::uint64_t hash_of_lengths = 0;
+  std::uint64_t hash_of_sides = 0;
 
-  void add(std::size_t length) {
+  // `side` is the sender's.
+  void add(std::size_t length, std::int64_t side) {
     if (length == 0) return;
     entries += length;
     ++lists;
     hash_of_lengths = hash_of_lengths * 0x100000001b3 + length;
+    hash_of_sides += hash_of({side}) * length;
   }
 };
 
 struct Joined {
-  std::map<int, Neighbour> neighbours;
-  std::vector<Claim> sends;  // by rank
-  std::vector<Claim> receives;
+  Neighbour lists;
+  Claim sent;
+  Claim expected;
 };
 
-Joined join(const std::vector<Neighbour>& listed, int first_index, int me, int ranks) {
-  Joined joined{{}, std::vector<Claim>(ranks), std::vector<Claim>(ranks)};
+// Joins the sends, or the receives, in the order of the sender's sides.
+void join(const std::vector<Neighbour>& listed, bool sends, int first_index, int me,
+          std::map<int, Joined>& by_rank) {
+  const auto senders_side = [&](const Neighbour* one) {
+    return sends ? std::int64_t{one->side} : -std::int64_t{one->side};
+  };
+  std::vector<const Neighbour*> in_order;
   for (const Neighbour& given : listed) {
-    if (given.rank == MPI_PROC_NULL) continue;
-    if (given.rank < 0 || given.rank >= ranks) {
+    if (given.rank != MPI_PROC_NULL) in_order.push_back(&given);
+  }
+  std::stable_sort(in_order.begin(), in_order.end(),
+                   [&](auto* a, auto* b) { return senders_side(a) < senders_side(b); });
+
+  const char* kind = sends ? "send" : "receive";
+  for (const Neighbour* given : in_order) {
+    const std::vector<int>& list = sends ? given->send : given->receive;
+    if (list.empty()) continue;
+    Joined& joined = by_rank[given->rank];
+    joined.lists.rank = given->rank;
+    std::vector<int>& all = sends ? joined.lists.send : joined.lists.receive;
+    if (all.size() + list.size() > INT_MAX) {
+      throw bad_input("rank {} has over {} {} indices for rank {}", me, INT_MAX, kind, given->rank);
+    }
+    for (const int index : list) {
+      if (index < first_index) {
+        throw bad_input("rank {} has {} index {} for rank {}, but indices start at {}", me, kind,
+                        index, given->rank, first_index);
+      }
+      if (std::int64_t{index} - first_index > INT_MAX) {
+        throw bad_input("rank {} has {} index {}, which is over {} past the first", me, kind, index,
+                        INT_MAX);
+      }
+      all.push_back(index - first_index);
+    }
+    (sends ? joined.sent : joined.expected).add(list.size(), senders_side(given));
+  }
+}
+
+std::map<int, Joined> join(const std::vector<Neighbour>& listed, int first_index, int me,
+                           int ranks) {
+  for (const Neighbour& given : listed) {
+    if (given.rank != MPI_PROC_NULL && (given.rank < 0 || given.rank >= ranks)) {
       throw bad_input("rank {} lists rank {} as a neighbour, but the ranks are 0 to {}", me,
                       given.rank, ranks - 1);
     }
-    if (given.send.empty() && given.receive.empty()) continue;
-    const auto append = [&](std::vector<int>& all, const std::vector<int>& list, const char* kind) {
-      if (all.size() + list.size() > INT_MAX) {
-        throw bad_input("rank {} has over {} {} indices for rank {}", me, INT_MAX, kind,
-                        given.rank);
-      }
-      for (const int index : list) {
-        if (index < first_index) {
-          throw bad_input("rank {} has {} index {} for rank {}, but indices start at {}", me, kind,
-                          index, given.rank, first_index);
-        }
-        all.push_back(index - first_index);
-      }
-    };
-    Neighbour& neighbour = joined.neighbours[given.rank];
-    neighbour.rank = given.rank;
-    append(neighbour.send, given.send, "send");
-    append(neighbour.receive, given.receive, "receive");
-    joined.sends[given.rank].add(given.send.size());
-    joined.receives[given.rank].add(given.receive.size());
   }
-  return joined;
+  std::map<int, Joined> by_rank;
+  join(listed, true, first_index, me, by_rank);
+  join(listed, false, first_index, me, by_rank);
+  return by_rank;
 }
 
 void compare(const Claim& sent, const Claim& expected, int sender, int receiver) {
@@ -71,6 +96,12 @@ void compare(const Claim& sent, const Claim& expected, int sender, int receiver)
         "the lists of ranks {0} and {1} disagree: rank {0} sends {2} entries to rank "
         "{1}, but rank {1} expects {3}",
         sender, receiver, sent.entries, expected.entries);
+  }
+  if (sent.hash_of_sides != expected.hash_of_sides) {
+    throw bad_input(
+        "the lists of ranks {0} and {1} disagree: what rank {0} sends on a side s must be as long "
+        "as what rank {1} receives on side -s",
+        sender, receiver);
   }
   if (sent.lists == expected.lists && sent.hash_of_lengths != expected.hash_of_lengths) {
     throw bad_input(
@@ -100,20 +131,24 @@ std::vector<Neighbour> join_and_check(MPI_Comm comm, const std::vector<Neighbour
                                       int first_index) {
   const int me = comm::rank(comm);
   const int ranks = comm::size(comm);
-  Joined joined = comm::agree(comm, [&] { return join(listed, first_index, me, ranks); });
+  auto by_rank = comm::agree(comm, [&] { return join(listed, first_index, me, ranks); });
 
-  std::vector<Claim> sent_to_me(ranks);
-  MPI_Alltoall(joined.sends.data(), sizeof(Claim), MPI_BYTE, sent_to_me.data(), sizeof(Claim),
-               MPI_BYTE, comm);
+  comm::ByRank<Claim> sent;
+  for (const auto& [rank, joined] : by_rank) sent[rank] = {joined.sent};
+  const comm::ByRank<Claim> sent_to_me = comm::sparse_exchange(comm, sent);
   comm::agree(comm, [&] {
-    for (int rank = 0; rank < ranks; ++rank) {
-      compare(sent_to_me[rank], joined.receives[rank], rank, me);
+    for (const auto& [rank, claims] : sent_to_me) {
+      const auto mine = by_rank.find(rank);
+      compare(claims[0], mine != by_rank.end() ? mine->second.expected : Claim{}, rank, me);
+    }
+    for (const auto& [rank, joined] : by_rank) {
+      if (!sent_to_me.contains(rank)) compare({}, joined.expected, rank, me);
     }
   });
 
   std::vector<Neighbour> neighbours;
-  neighbours.reserve(joined.neighbours.size());
-  for (auto& by_rank : joined.neighbours) neighbours.push_back(std::move(by_rank.second));
+  neighbours.reserve(by_rank.size());
+  for (auto& [rank, joined] : by_rank) neighbours.push_back(std::move(joined.lists));
   return neighbours;
 }
 

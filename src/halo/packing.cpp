@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <cstring>
 #include <type_traits>
 #include <utility>
@@ -50,28 +49,7 @@ void copy_entries(std::size_t count, Size bytes, Source source, Target target) {
   for (; i < count; ++i) std::memcpy(target(i), source(i), bytes);
 }
 
-template <class Value>
-void add_values(const std::vector<int>& indices, const std::byte* message, std::size_t block,
-                std::byte* array) {
-  for (const int index : indices) {
-    std::byte* entry = array + index * block * sizeof(Value);
-    for (std::size_t i = 0; i < block; ++i, entry += sizeof(Value), message += sizeof(Value)) {
-      Value sum;
-      Value term;
-      std::memcpy(&sum, entry, sizeof sum);
-      std::memcpy(&term, message, sizeof term);
-      sum += term;
-      std::memcpy(entry, &sum, sizeof sum);
-    }
-  }
-}
-
 }  // namespace
-
-std::size_t bytes_of(selvage_halo_type type) {
-  if (type == SELVAGE_HALO_DOUBLE || type == SELVAGE_HALO_INT64) return 8;
-  return type == SELVAGE_HALO_FLOAT || type == SELVAGE_HALO_INT32 ? 4 : 0;
-}
 
 Selection::Selection(std::vector<int> indices) : indices_(std::move(indices)) {
   std::vector<Run> runs;
@@ -115,21 +93,6 @@ void Selection::scatter(const std::byte* message, std::size_t entry_bytes, std::
         size(), bytes, [=](std::size_t i) { return message + i * bytes; },
         [=, at = indices_.data()](std::size_t i) { return array + at[i] * bytes; });
   });
-}
-
-// Integers are added without sign, so that overflow wraps round.
-void Selection::add(const std::byte* message, selvage_halo_type type, int block,
-                    std::byte* array) const {
-  switch (type) {
-    case SELVAGE_HALO_DOUBLE:
-      return add_values<double>(indices_, message, block, array);
-    case SELVAGE_HALO_FLOAT:
-      return add_values<float>(indices_, message, block, array);
-    case SELVAGE_HALO_INT32:
-      return add_values<std::uint32_t>(indices_, message, block, array);
-    case SELVAGE_HALO_INT64:
-      return add_values<std::uint64_t>(indices_, message, block, array);
-  }
 }
 
 }  // namespace selvage::halo

@@ -1,27 +1,23 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
-#include "halo/selvage_halo.h"
-
 namespace selvage::halo {
-
-// 0 for a value that names no type.
-std::size_t bytes_of(selvage_halo_type type);
 
 // Some entries of an array, and the copies between them and a message that holds them in order.
 class Selection {
  public:
   explicit Selection(std::vector<int> indices);
 
+  std::span<const int> indices() const { return indices_; }
   std::size_t size() const { return indices_.size(); }
   // The fewest entries that an array can have.
   std::size_t extent() const { return extent_; }
 
   void gather(const std::byte* array, std::size_t entry_bytes, std::byte* message) const;
   void scatter(const std::byte* message, std::size_t entry_bytes, std::byte* array) const;
-  void add(const std::byte* message, selvage_halo_type type, int block, std::byte* array) const;
 
  private:
   struct Run {

@@ -1,210 +1,317 @@
 #include "halo/plan.hpp"
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <cstdio>
-#include <list>
+#include <cstdlib>
 #include <utility>
 
 #include "comm/agree.hpp"
-#include "halo/exchange.hpp"
+#include "halo/combine.hpp"
+#include "halo/geometry.hpp"
 #include "halo/neighbours.hpp"
-#include "halo/packing.hpp"
+#include "halo/router.hpp"
 
 namespace selvage::halo {
 namespace {
 
-// What is exchanged with one rank, which may be this one.
-struct Link {
-  int rank;
-  Selection owned;
-  Selection ghosts;
+constexpr const char* override_variable = "SELVAGE_HALO_STRATEGY";
 
-  const Selection& source(bool sum) const { return sum ? ghosts : owned; }
-  const Selection& target(bool sum) const { return sum ? owned : ghosts; }
-};
+std::string strategy_override() {
+  const char* setting = std::getenv(override_variable);
+  std::string name = setting != nullptr ? setting : "";
+  std::erase_if(name, [](char letter) { return letter <= ' ' && letter > 0; });
+  return name;
+}
 
-// The buffers for one size of entry and one direction.
-struct Route {
-  std::size_t entry_bytes;
-  bool sum;
-  Exchange exchange;
-  std::vector<std::byte> to_self;
-};
-
-// What a start was given.
-struct Shape {
-  selvage_halo_type type = SELVAGE_HALO_DOUBLE;
-  int block = 1;
-  bool sum = false;
-
-  std::size_t entry_bytes() const { return bytes_of(type) * block; }
-};
+// Collective. Rank 0's environment counts, since launchers do not pass it on to every host.
+StrategyInfo choose_strategy(MPI_Comm comm, std::string_view asked) {
+  const std::string forced = comm::broadcast(comm, strategy_override(), 0);
+  try {
+    StrategyInfo strategy = require_strategy(comm, forced.empty() ? asked : forced);
+    if (!strategy.safe() && comm::rank(comm) == 0) {
+      std::fprintf(stderr, "selvage: warning: %s\n", strategy.warning.c_str());
+    }
+    return strategy;
+  } catch (const CollectiveError& error) {
+    if (forced.empty()) throw;
+    throw CollectiveError(error.code(), fmt::format("{}: {}", override_variable, error.what()));
+  }
+}
 
 // Collective.
 comm::Communicator private_copy(MPI_Comm comm) {
   comm::require_usable(comm);
-  comm::pace_for(comm);  // remembered, so every later plan and route has it at no cost
+  comm::pace_for(comm);  // remembered, so every later plan and channel has it at no cost
   return comm::duplicate(comm);
 }
+
+// What finishing must know of an array that was started.
+struct Started {
+  bool had_shape = false;
+  std::optional<int> first_axis;
+  std::vector<Axis> axes;
+};
 
 }  // namespace
 
 class Plan::Parts {
  public:
-  Parts(MPI_Comm comm, const std::vector<Neighbour>& listed, std::string_view strategy,
-        int first_index)
-      : comm_(private_copy(comm)), me_(comm::rank(comm_)) {
-    std::vector<Neighbour> neighbours = join_and_check(comm_, listed, first_index);
-    sort_by_ghost(comm_, neighbours);
-    for (Neighbour& neighbour : neighbours) {
-      const Link& link =
-          links_.emplace_back(Link{neighbour.rank, Selection(std::move(neighbour.send)),
-                                   Selection(std::move(neighbour.receive))});
-      extent_ = std::max({extent_, link.owned.extent(), link.ghosts.extent()});
-    }
-    const StrategyInfo info = require_strategy(comm_, strategy);
-    strategy_ = info.name;
-    if (!info.safe() && me_ == 0) {
-      std::fprintf(stderr, "selvage: warning: %s\n", info.warning.c_str());
+  template <class MakeGeometry>
+  Parts(MPI_Comm comm, const MakeGeometry& make_geometry, std::string_view strategy)
+      : comm_(private_copy(comm)),
+        me_(comm::rank(comm_)),
+        geometry_(make_geometry(comm_)),
+        strategy_(choose_strategy(comm_, strategy)),
+        router_(comm_, *geometry_, strategy_) {}
+
+  void exchange(std::span<const Field> fields) {
+    require_writable(fields);
+    send(fields, Operation::fill, true);
+    receive(true);
+  }
+
+  void start(std::span<const Field> fields, Operation operation) {
+    send(fields, operation, false);
+    if (started_.size() < fields.size()) started_.resize(fields.size());
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      started_[i].had_shape = has_shape(fields[i]);
+      started_[i].first_axis = fields[i].first_axis;
+      started_[i].axes.assign(fields[i].axes.begin(), fields[i].axes.end());
     }
   }
 
-  void start(const void* array, std::size_t length, Shape shape) {
-    if (latest_ != nullptr && latest_->exchange.under_way()) {
-      throw bad_input("rank {} started an exchange before finishing the plan's previous one", me_);
+  void finish(std::span<const Field> fields) {
+    router_.require_in_step();
+    if (!under_way_) throw bad_input("rank {} finished an exchange that it had not started", me_);
+    if (fields.size() != layouts_.size()) {
+      throw bad_input("rank {} started an exchange with {} arrays and finished it with {}", me_,
+                      layouts_.size(), fields.size());
     }
-    latest_ = &route_for(array, length, shape);
-    shape_ = shape;
-    double* const* next = latest_->exchange.outgoing().data();
-    for (const Link& link : links_) {
-      auto* message =
-          link.rank == me_ ? latest_->to_self.data() : reinterpret_cast<std::byte*>(*next++);
-      link.source(shape.sum).gather(static_cast<const std::byte*>(array), latest_->entry_bytes,
-                                    message);
-    }
-    latest_->exchange.start();
+    require_writable(fields);
+    for (std::size_t i = 0; i < fields.size(); ++i) layouts_[i] = read_as_started(fields, i);
+    require_entries(fields);
+    receive(false);
   }
 
-  void finish(void* array, selvage_halo_type type, std::size_t length) {
-    if (latest_ == nullptr || !latest_->exchange.under_way()) {
-      throw bad_input("rank {} finished an exchange that it had not started", me_);
-    }
-    if (type != shape_.type) {
-      throw bad_input("rank {} finished an exchange with another type than it started with", me_);
-    }
-    check(array, length, shape_);
-    const double* const* next = latest_->exchange.finish().data();
-    for (const Link& link : links_) {
-      const auto* message =
-          link.rank == me_ ? latest_->to_self.data() : reinterpret_cast<const std::byte*>(*next++);
-      if (shape_.sum) {
-        link.owned.add(message, type, shape_.block, static_cast<std::byte*>(array));
-      } else {
-        link.ghosts.scatter(message, latest_->entry_bytes, static_cast<std::byte*>(array));
-      }
-    }
+  const std::string& chosen() {
+    return route_ != nullptr ? router_.channel(*route_).chosen() : strategy_.name;
   }
 
-  const std::string& chosen() const {
-    return latest_ != nullptr ? latest_->exchange.chosen() : strategy_;
-  }
+  MPI_Comm communicator() const { return comm_; }
 
  private:
-  void check(const void* array, std::size_t length, Shape shape) const {
-    if (bytes_of(shape.type) == 0) throw bad_input("rank {} gives an unknown type of value", me_);
-    if (shape.block < 1) {
-      throw bad_input("rank {} gives a block size of {}; it must be at least 1", me_, shape.block);
+  void send(std::span<const Field> fields, Operation operation, bool at_once) {
+    router_.require_in_step();
+    if (under_way_) {
+      throw bad_input("rank {} started an exchange before finishing the plan's previous one", me_);
     }
-    if ((array != nullptr ? length : 0) < extent_ * shape.block) {
-      throw bad_input("the array on rank {} has {} values, but its indices need {} entries of {}",
-                      me_, array != nullptr ? length : 0, extent_, shape.block);
+    route_ = &route_for(fields, operation);
+    Channel& channel = router_.channel(*route_);
+    std::size_t preceding = 0;
+    for (const Layout& layout : layouts_) {
+      geometry_->pack({layout, operation, at_once}, channel.outgoing(preceding));
+      preceding += layout.signature.entry_bytes();
+    }
+    channel.start(route_->label);
+    under_way_ = true;
+  }
+
+  // The array that was packed last comes first, since it is the likeliest to be in cache.
+  void receive(bool at_once) {
+    under_way_ = false;
+    router_.finish(*route_);
+    Channel& channel = router_.channel(*route_);
+    std::size_t preceding = route_->entry_bytes;
+    for (auto layout = layouts_.rbegin(); layout != layouts_.rend(); ++layout) {
+      preceding -= layout->signature.entry_bytes();
+      geometry_->unpack({*layout, route_->operation, at_once}, channel.incoming(preceding));
     }
   }
 
-  // Collective if the route is new, and then so are its errors.
-  Route& route_for(const void* array, std::size_t length, Shape shape) {
-    for (Route& route : routes_) {
-      if (route.entry_bytes == shape.entry_bytes() && route.sum == shape.sum) {
-        check(array, length, shape);
-        return route;
-      }
+  // Arrays that cannot be read count as a new route, so that the other ranks hear of them.
+  const Route& route_for(std::span<const Field> fields, Operation operation) {
+    std::optional<Error> unreadable;
+    try {
+      read(fields, operation);
+    } catch (const Error& error) {
+      unreadable = error;
     }
-    std::array<int, 3> first{shape.type, shape.block, shape.sum ? 1 : 0};
-    const std::array<int, 3> mine = first;
-    MPI_Bcast(first.data(), 3, MPI_INT, 0, comm_);
-    std::vector<std::byte> to_self;
-    std::vector<Peer> peers = comm::agree(comm_, [&] {
-      check(array, length, shape);
-      if (mine != first) {
-        throw bad_input("ranks 0 and {} start an exchange with different {}", me_,
-                        mine[0] != first[0]   ? "types"
-                        : mine[1] != first[1] ? "block sizes"
-                                              : "directions");
-      }
-      return peers_for(shape, to_self);
+    if (const Route* known = unreadable ? nullptr : router_.find(operation, signatures_)) {
+      require_entries(fields);
+      router_.take(*known);
+      return *known;
+    }
+    return router_.take_new(operation, signatures_, [&] {
+      if (unreadable) throw Error(*unreadable);
+      require_entries(fields);
     });
-    return routes_.emplace_back(Route{shape.entry_bytes(), shape.sum,
-                                      Exchange(comm_, std::move(peers), strategy_),
-                                      std::move(to_self)});
   }
 
-  // Messages are whole doubles, whatever they hold.
-  std::vector<Peer> peers_for(Shape shape, std::vector<std::byte>& to_self) const {
-    const auto doubles = [&](const Selection& entries) {
-      const std::size_t count = (entries.size() * shape.entry_bytes() + 7) / sizeof(double);
-      if (count > INT_MAX) throw bad_input("rank {} has a message of over 16 GiB", me_);
-      return static_cast<int>(count);
-    };
-    std::vector<Peer> peers;
-    for (const Link& link : links_) {
-      if (link.rank == me_) {
-        to_self.resize(link.owned.size() * shape.entry_bytes());
-      } else {
-        peers.push_back(
-            {link.rank, doubles(link.source(shape.sum)), doubles(link.target(shape.sum))});
+  void read(std::span<const Field> fields, Operation operation) {
+    layouts_.clear();
+    signatures_.clear();
+    if (fields.empty()) throw bad_input("rank {} gives no array to exchange", me_);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const Argument argument{me_, i, fields.size()};
+      Signature& signature = layouts_.emplace_back(geometry_->read(fields[i], argument)).signature;
+      signature.type = as_seen_by(operation, signature.type);
+      signatures_.push_back(signature);
+      if (operation != Operation::fill && combine_for(operation, signature.type) == nullptr) {
+        throw bad_input("{} is of {}, which has no {} here", argument.name(),
+                        signatures_text({&signature, 1}), name_of(operation));
       }
     }
-    return peers;
+  }
+
+  // Only a comparison depends on whether integers have a sign.
+  static ValueType as_seen_by(Operation operation, ValueType type) {
+    const bool compares = operation == Operation::min || operation == Operation::max;
+    if (type.kind == ValueType::Kind::unsigned_integer && !compares) {
+      type.kind = ValueType::Kind::integer;
+    }
+    return type;
+  }
+
+  // What the start said about an array need not be said again.
+  Layout read_as_started(std::span<const Field> fields, std::size_t i) const {
+    const Started& started = started_[i];
+    const Signature& expected = route_->signatures[i];
+    const Argument argument{me_, i, fields.size()};
+    Field field = fields[i];
+    if (as_seen_by(route_->operation, field.type) != expected.type) {
+      throw bad_input("rank {} finished an exchange with another type than it started with", me_);
+    }
+    field.type = expected.type;
+    const bool same_rank = field.axes.size() == started.axes.size();
+    if (started.had_shape && (same_rank || field.axes.size() > 1)) {
+      if (same_rank && !field.first_axis) field.first_axis = started.first_axis;
+    } else {
+      field.block = field.block.value_or(expected.block);
+      field.planes = field.planes.value_or(expected.planes);
+    }
+    const Layout layout = geometry_->read(field, argument);
+    bool same = layout.signature == expected;
+    for (int axis = 0; has_shape(field) && same_rank && axis < layout.first_axis; ++axis) {
+      same = same && field.axes[axis].extent == started.axes[axis].extent;
+    }
+    if (same) return layout;
+    const auto text = [](std::span<const Axis> axes, const Signature& signature) {
+      return axes.empty() ? "entries of " + signatures_text({&signature, 1})
+                          : "the shape " + shape_text(axes);
+    };
+    throw bad_input("{} was started with {}, and is finished with {}", argument.name(),
+                    text(started.axes, expected), text(field.axes, layout.signature));
+  }
+
+  void require_entries(std::span<const Field> fields) const {
+    const std::size_t needed = geometry_->extent();
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const Layout& layout = layouts_[i];
+      if (static_cast<std::size_t>(layout.entries) >= needed) continue;
+      const Field& field = fields[i];
+      const bool by_last_axis = has_shape(field) && field.axes.size() > 1 && !field.first_axis;
+      throw bad_input(
+          "{} has {} values, but its indices need {} entries of {}{}",
+          Argument{me_, i, fields.size()}.name(), field.data != nullptr ? field.length : 0, needed,
+          layout.signature.block * layout.signature.planes,
+          by_last_axis ? "; the last dimension counts them, unless dim= names another" : "");
+    }
+  }
+
+  void require_writable(std::span<const Field> fields) const {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (!fields[i].read_only) continue;
+      throw bad_input("{} is const, and cannot be written", Argument{me_, i, fields.size()}.name());
+    }
   }
 
   comm::Communicator comm_;
   int me_;
-  std::vector<Link> links_;  // by ascending rank
-  std::size_t extent_ = 0;
-  std::string strategy_;
-  std::list<Route> routes_;
-  Route* latest_ = nullptr;
-  Shape shape_;
+  std::unique_ptr<Geometry> geometry_;
+  StrategyInfo strategy_;
+  Router router_;
+
+  // Of the latest exchange.
+  const Route* route_ = nullptr;
+  bool under_way_ = false;
+  std::vector<Layout> layouts_;
+  std::vector<Signature> signatures_;
+  std::vector<Started> started_;
 };
+
+ValueType value_type_of(selvage_halo_type type) {
+  constexpr auto complex_of = [](int bytes) {
+    return ValueType{ValueType::Kind::complex, 2 * bytes};
+  };
+  // In the order of the enumeration.
+  static constexpr std::array types{value_type_of<double>(),        value_type_of<float>(),
+                                    value_type_of<std::int32_t>(),  value_type_of<std::int64_t>(),
+                                    value_type_of<std::int8_t>(),   value_type_of<std::int16_t>(),
+                                    value_type_of<std::uint8_t>(),  value_type_of<std::uint16_t>(),
+                                    value_type_of<std::uint32_t>(), value_type_of<std::uint64_t>(),
+                                    value_type_of<bool>(),          value_type_of<long double>(),
+                                    complex_of(sizeof(float)),      complex_of(sizeof(double)),
+                                    complex_of(sizeof(long double))};
+  return static_cast<std::size_t>(type) < types.size() ? types[type] : ValueType{};
+}
+
+int thread_level(std::string_view strategy) {
+  const std::string forced = strategy_override();
+  return find_strategy(forced.empty() ? strategy : forced).thread_level;
+}
+
+Plan::Plan(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Plan::Plan(MPI_Comm comm, const std::vector<Neighbour>& neighbours, std::string_view strategy,
            int first_index)
-    : parts_(std::make_unique<Parts>(comm, neighbours, strategy, first_index)) {}
+    : Plan(std::make_unique<Parts>(
+          comm, [&](MPI_Comm own) { return list_geometry(own, neighbours, first_index); },
+          strategy)) {}
 
 Plan Plan::from_global(MPI_Comm comm, std::span<const std::int64_t> owned,
                        std::span<const std::int64_t> ghosts, std::string_view strategy) {
-  const comm::Communicator own = private_copy(comm);
-  return {own, neighbours_from_global(own, owned, ghosts), strategy};
+  const auto geometry = [&](MPI_Comm own) {
+    return list_geometry(own, neighbours_from_global(own, owned, ghosts), 0);
+  };
+  return Plan(std::make_unique<Parts>(comm, geometry, strategy));
+}
+
+Plan Plan::create_grid(MPI_Comm cart, const Grid& grid, std::string_view strategy) {
+  const auto geometry = [&](MPI_Comm own) { return grid_geometry(own, grid); };
+  return Plan(std::make_unique<Parts>(cart, geometry, strategy));
 }
 
 Plan::Plan(Plan&&) noexcept = default;
 Plan& Plan::operator=(Plan&&) noexcept = default;
 Plan::~Plan() = default;
 
+Plan::Parts& Plan::parts() const {
+  if (!parts_) throw bad_input("the plan has been moved to another variable");
+  return *parts_;
+}
+
+void Plan::exchange_fields(std::span<const Field> fields) { parts().exchange(fields); }
+
+void Plan::start_fields(std::span<const Field> fields, Operation operation) {
+  parts().start(fields, operation);
+}
+
+void Plan::finish_fields(std::span<const Field> fields) { parts().finish(fields); }
+
 void Plan::start(const void* array, selvage_halo_type type, std::size_t length, int block) {
-  parts_->start(array, length, {type, block, false});
+  start(interleaved(Field{const_cast<void*>(array), value_type_of(type), length}, block));
 }
 
 void Plan::start_sum(const void* array, selvage_halo_type type, std::size_t length, int block) {
-  parts_->start(array, length, {type, block, true});
+  start_sum(interleaved(Field{const_cast<void*>(array), value_type_of(type), length}, block));
 }
 
 void Plan::finish(void* array, selvage_halo_type type, std::size_t length) {
-  parts_->finish(array, type, length);
+  finish(Field{array, value_type_of(type), length});
 }
 
-const std::string& Plan::chosen() const { return parts_->chosen(); }
+const std::string& Plan::chosen() const { return parts().chosen(); }
+
+MPI_Comm Plan::communicator() const { return parts().communicator(); }
 
 }  // namespace selvage::halo

@@ -12,7 +12,6 @@
 
 namespace {
 
-std::atomic<int> sends_posted;
 std::atomic<int> cancels;
 std::atomic<std::uint64_t> low_tags_sent;
 
@@ -21,7 +20,7 @@ std::atomic<std::uint64_t> low_tags_sent;
 // These spy on the strategies.
 extern "C" int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int to, int tag,
                          MPI_Comm comm, MPI_Request* request) {
-  ++sends_posted;
+  ++selvage::test::sends_posted;
   if (tag < 64) low_tags_sent |= std::uint64_t{1} << tag;
   return PMPI_Isend(buffer, count, type, to, tag, comm, request);
 }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <mpi.h>
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <vector>
@@ -12,6 +13,9 @@
 #include "halo/registry.hpp"
 
 namespace selvage::test {
+
+// Calls of MPI_Isend, which exchange_test.cpp counts.
+inline std::atomic<int> sends_posted;
 
 inline int me() { return comm::rank(MPI_COMM_WORLD); }
 inline int ranks() { return comm::size(MPI_COMM_WORLD); }

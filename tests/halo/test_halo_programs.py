@@ -52,6 +52,26 @@ def test_the_fortran_module(launch, ranks):
     assert "all checks passed" in launch("fortran_checks", ranks=ranks).ok().stdout
 
 
+@pytest.mark.parametrize("ranks", [1, 2, 3])
+def test_grids_and_sections_in_fortran(launch, ranks):
+    result = launch("fortran_grid_checks", ranks=ranks).ok()
+    assert "all checks passed" in result.stdout
+    assert result.stderr.count("the plan to free is a copy of one that has been freed") == ranks
+
+
+@pytest.mark.parametrize("mistake, message", [
+    ("types", "start different exchanges"),
+    ("shape", "has the shape (2, 2), which does not hold the grid's (4, 4)")])
+def test_a_mistake_without_stat_ends_the_job_with_its_cause(launch, mistake, message):
+    result = launch("fortran_grid_checks", mistake)
+    assert result.code == 2 and message in result.stderr
+
+
+def test_the_environment_overrides_a_programs_strategy_and_thread_level(launch):
+    result = launch("ring_fortran", "ordered", env={"SELVAGE_HALO_STRATEGY": "chunked"}).ok()
+    assert "ghosts are right with chunked" in result.stdout
+
+
 def test_fortran_without_stat_prints_the_cause_once_and_ends_the_job(launch):
     result = launch("fortran_checks", "disagree")
     assert result.code == 2
