@@ -48,6 +48,7 @@ foreach(source IN LISTS module_sources)
   install(FILES fortran/${source}.f90 "${CMAKE_Fortran_MODULE_DIRECTORY}/${module}.mod"
           DESTINATION "${module_dir}")
 endforeach()
+install(FILES fortran/halo/selvage_halo_descriptor.c DESTINATION "${module_dir}")
 
 set(manual_dir "${CMAKE_INSTALL_DATADIR}/doc/selvage")
 install(FILES README.md DESTINATION "${manual_dir}" OPTIONAL)
