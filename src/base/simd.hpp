@@ -1,7 +1,7 @@
 #pragma once
 
-// The one SIMD header. Only the kernel's files include it, since only they are built for the
-// chosen instruction set.
+// The one SIMD header, for SSE2, AVX2 with FMA, AVX-512 and NEON. Only the kernel's files may run
+// what it declares, since only they are built for the chosen instruction set.
 
 #include <array>
 #include <cstddef>
@@ -28,8 +28,11 @@ inline constexpr int lanes = Real::size;
 
 using xsimd::abs;
 using xsimd::all;
+using xsimd::any;
+using xsimd::exp;
 using xsimd::log;
 using xsimd::max;
+using xsimd::min;
 using xsimd::select;
 using xsimd::sqrt;
 
@@ -48,6 +51,8 @@ SELVAGE_INLINE Real fused(Real a, Real b, Real c) {
   return _mm512_fmadd_pd(a, b, c);
 #elif defined(__FMA__)
   return _mm256_fmadd_pd(a, b, c);
+#elif defined(__aarch64__)
+  return vfmaq_f64(c, a, b);
 #else
   return xsimd::fma(a, b, c);
 #endif
@@ -61,12 +66,33 @@ SELVAGE_INLINE double largest_lane(Real values) {
   return largest;
 }
 
+// A vector of the values at `offset` from an address for each lane. Each processor's own gather
+// instruction is slower than this.
+SELVAGE_INLINE Real gather(const std::array<const double*, lanes>& from, std::ptrdiff_t offset) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const auto spread = [&](int lane) SELVAGE_INLINE_LAMBDA {
+    return _mm256_broadcast_sd(from[lane] + offset);
+  };
+  return _mm256_blend_pd(_mm256_blend_pd(spread(0), spread(1), 0b0010),
+                         _mm256_blend_pd(spread(2), spread(3), 0b1000), 0b1100);
+#elif defined(__aarch64__)
+  return vld1q_lane_f64(from[1] + offset, vld1q_dup_f64(from[0] + offset), 1);
+#else
+  // Compilers keep this array in registers.
+  std::array<double, lanes> values{};
+  for (int lane = 0; lane < lanes; ++lane) values[lane] = from[lane][offset];
+  return Real::load_unaligned(values.data());
+#endif
+}
+
+#if defined(__AVX512F__)
+// Where one instruction can permute and merge lanes, that beats a gather.
+#define SELVAGE_MOVES_LANES
+
 // Moves lanes from one vector into another: lane i takes lane from[i], if bit i of `mask` is set.
 class LaneMove {
  public:
   LaneMove() = default;
-
-#if defined(__AVX512F__)
   SELVAGE_INLINE LaneMove(const std::uint8_t* from, std::uint8_t mask)
       : from_(_mm512_maskz_cvtepu8_epi64(0xff, _mm_loadu_si64(from))), mask_(mask) {}
   SELVAGE_INLINE Real operator()(Real into, Real values) const {
@@ -76,42 +102,8 @@ class LaneMove {
  private:
   __m512i from_;
   __mmask8 mask_;
-
-#elif defined(__AVX2__)
-  // AVX2 permutes by a variable index only in units of 32 bits.
-  SELVAGE_INLINE LaneMove(const std::uint8_t* from, std::uint8_t mask)
-      : from_(_mm256_setr_epi32(2 * from[0], 2 * from[0] + 1, 2 * from[1], 2 * from[1] + 1,
-                                2 * from[2], 2 * from[2] + 1, 2 * from[3], 2 * from[3] + 1)),
-        mask_(_mm256_castsi256_pd(
-            _mm256_sllv_epi64(_mm256_set1_epi64x(mask), _mm256_setr_epi64x(63, 62, 61, 60)))) {}
-  SELVAGE_INLINE Real operator()(Real into, Real values) const {
-    const __m256 moved = _mm256_permutevar8x32_ps(_mm256_castpd_ps(values), from_);
-    return _mm256_blendv_pd(into, _mm256_castps_pd(moved), mask_);
-  }
-
- private:
-  __m256i from_;
-  __m256d mask_;
-
-#else
-  static_assert(lanes == 2, "build for SSE2, AVX2 with FMA, or AVX-512");
-  SELVAGE_INLINE LaneMove(const std::uint8_t* from, std::uint8_t mask)
-      : from_upper_(lanes_set(from[0], from[1])), mask_(lanes_set(mask & 1, mask & 2)) {}
-  SELVAGE_INLINE Real operator()(Real into, Real values) const {
-    const Real moved =
-        select(from_upper_, xsimd::zip_hi(values, values), xsimd::zip_lo(values, values));
-    return select(mask_, moved, into);
-  }
-
- private:
-  SELVAGE_INLINE static __m128d lanes_set(int lower, int upper) {
-    return _mm_cmpneq_pd(_mm_setr_pd(lower, upper), _mm_setzero_pd());
-  }
-
-  Mask from_upper_;
-  Mask mask_;
-#endif
 };
+#endif
 
 inline constexpr std::ptrdiff_t per_cache_line = 64 / sizeof(Real);
 

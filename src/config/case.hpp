@@ -25,6 +25,8 @@ struct TimeSettings {
   std::optional<double> residual;    // also stop once the residual has fallen by this factor
 };
 
+double default_cfl(int order);
+
 // The names are checked by the solver, since programs can register strategies of their own.
 struct HaloSettings {
   std::string strategy = "waitall-both";

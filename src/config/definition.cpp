@@ -24,12 +24,23 @@ Definition definition(const Case& setup) {
                   {"scheme.order", std::to_string(setup.scheme.order)},
                   {"scheme.volume", name_of(setup.scheme.volume)},
                   {"scheme.flux", name_of(setup.scheme.flux)}};
-  if (equation.kind == physics::Equation::Kind::euler) {
+  if (equation.is_gas()) {
     keys["equation.gamma"] = fmt::format("{}", equation.gamma);
   } else {
     keys["equation.components"] = std::to_string(equation.components);
     keys["equation.velocity"] = fmt::format("[{}]", fmt::join(equation.velocity, ", "));
   }
+  if (equation.is_viscous()) {
+    keys["equation.viscosity"] = fmt::format("{}", equation.viscosity);
+    keys["equation.prandtl"] = fmt::format("{}", equation.prandtl);
+    keys["equation.gas_constant"] = fmt::format("{}", equation.gas_constant);
+  }
+  if (setup.scheme.shock_capturing) {
+    keys["scheme.shock_capturing"] = "true";
+    keys["scheme.blend_max"] = fmt::format("{}", setup.scheme.blend_max);
+    keys["scheme.blend_min"] = fmt::format("{}", setup.scheme.blend_min);
+  }
+  if (setup.scheme.positivity) keys["scheme.positivity"] = "true";
   for (const auto& [name, value] : setup.constants) {
     const std::string key = "constants." + name;
     if (setup.places.contains(key)) keys[key] = fmt::format("{}", value);

@@ -11,7 +11,7 @@ using Names = std::vector<std::string>;
 constexpr std::size_t max_constants = 256;
 
 // In the order of physics::BoundaryType, then the one that the mesh deals with.
-const Names types{"state", "slip-wall", "outflow", "periodic"};
+const Names types{"state", "slip-wall", "outflow", "wall", "periodic"};
 
 Formula read_formula(const Value& value, const Constants& constants) {
   if (value.kind == Value::Kind::integer || value.kind == Value::Kind::real) {
@@ -32,7 +32,7 @@ class ConstantReader {
     if (table.members().size() > max_constants) {
       throw table.place.error("there are over {} constants", max_constants);
     }
-    if (equation.kind == physics::Equation::Kind::euler && table.find("gamma") == nullptr) {
+    if (equation.is_gas() && table.find("gamma") == nullptr) {
       constants_["gamma"] = equation.gamma;
     }
     for (const Value& member : table.members()) {
@@ -67,14 +67,14 @@ class ConstantReader {
 class FieldReader {
  public:
   FieldReader(const Value& root, const physics::Equation& equation)
-      : euler_(equation.kind == physics::Equation::Kind::euler),
-        components_(euler_ ? 1 : equation.components),
+      : gas_(equation.is_gas()),
+        components_(gas_ ? 1 : equation.components),
         constants_(ConstantReader(section(root, "constants"), equation).constants()) {}
 
   const Constants& constants() const { return constants_; }
-  Names primitive() const { return euler_ ? Names{"rho", "u", "v", "w", "p"} : Names{"u"}; }
+  Names primitive() const { return gas_ ? Names{"rho", "u", "v", "w", "p"} : Names{"u"}; }
   Names conserved() const {
-    return euler_ ? Names{"rho", "rho_u", "rho_v", "rho_w", "E"} : Names{"u"};
+    return gas_ ? Names{"rho", "rho_u", "rho_v", "rho_w", "E"} : Names{"u"};
   }
 
   // The table may also hold `other_keys`, which are left alone.
@@ -90,7 +90,7 @@ class FieldReader {
 
  private:
   std::vector<Formula> read_components(const Value& value) const {
-    if (euler_ || value.kind != Value::Kind::list) {
+    if (gas_ || value.kind != Value::Kind::list) {
       return std::vector<Formula>(components_, read_formula(value, constants_));
     }
     if (value.items().size() != components_) {
@@ -102,7 +102,7 @@ class FieldReader {
     return formulas;
   }
 
-  bool euler_;
+  bool gas_;
   std::size_t components_;
   Constants constants_;
 };
@@ -120,11 +120,19 @@ void read_periodic(const Value& table, Case& result) {
   result.mesh.periodic.push_back(pair);
 }
 
+bool applies_to(const std::string& type, const std::string& key) {
+  if (key == "partner") return type == "periodic";
+  if (type == "wall") return key == "u" || key == "v" || key == "w" || key == "T";
+  return type == "state" ? key != "T" : type == "outflow" && key == "p";
+}
+
 void read_boundary(const Value& section, const FieldReader& reader, Case& result) {
   if (section.kind != Value::Kind::table) {
     throw section.wrong_type("a section for one group, as in [boundary.wall]");
   }
-  const Formulas given = reader.read(section, reader.primitive(), {"type", "partner"});
+  Names variables = reader.primitive();
+  if (result.equation.is_gas()) variables.emplace_back("T");
+  const Formulas given = reader.read(section, variables, {"type", "partner"});
   const Value* type = section.find("type");
   if (type == nullptr) throw section.place.error("give it a type: {}", listed(types, "or"));
   const std::size_t choice = type->choice(types);
@@ -132,9 +140,7 @@ void read_boundary(const Value& section, const FieldReader& reader, Case& result
 
   BoundarySettings boundary{section.key, {}, {}};
   for (const Value& member : section.members()) {
-    const bool applies = member.key == "partner"
-                             ? name == "periodic"
-                             : name == "state" || (name == "outflow" && member.key == "p");
+    const bool applies = applies_to(name, member.key);
     // A type changed by --set leaves the file's other keys behind.
     if (!applies && &member != type && member.layer >= type->layer) {
       throw member.place.error("this key does not apply to a boundary of type {}", name);
@@ -143,8 +149,19 @@ void read_boundary(const Value& section, const FieldReader& reader, Case& result
   }
   if (name == "periodic") return read_periodic(section, result);
   boundary.type = static_cast<physics::BoundaryType>(choice);
-  if (name == "slip-wall" && result.equation.kind != physics::Equation::Kind::euler) {
-    throw type->place.error("slip-wall is for euler; advection takes state, outflow or periodic");
+  if ((name == "slip-wall" || name == "wall") && !result.equation.is_gas()) {
+    throw type->place.error("{} is for {}navier-stokes; advection takes state, outflow or periodic",
+                            name, name == "wall" ? "" : "euler and ");
+  }
+  if (name == "wall" && !result.equation.is_viscous()) {
+    throw type->place.error("a wall without slip needs navier-stokes; {} takes slip-wall",
+                            name_of(result.equation.kind));
+  }
+  if (boundary.given.contains("T")) {
+    const Formula& temperature = boundary.given.at("T").front();
+    if (temperature.is_constant() && temperature({}, 0) <= 0) {
+      throw section.find("T")->wrong_type("an absolute temperature, above 0");
+    }
   }
   result.boundaries.push_back(std::move(boundary));
 }

@@ -9,16 +9,15 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-bool is_euler(const Case& setup) { return setup.equation.kind == physics::Equation::Kind::euler; }
 bool is_zero(const Formula& formula) { return formula.is_constant() && formula({}, 0) == 0; }
 
 Names primitive_keys(const Case& setup, int dimension) {
-  if (!is_euler(setup)) return {"u"};
+  if (!setup.equation.is_gas()) return {"u"};
   return dimension == 2 ? Names{"rho", "u", "v", "p"} : Names{"rho", "u", "v", "w", "p"};
 }
 
 Names conserved_keys(const Case& setup, int dimension) {
-  if (!is_euler(setup)) return {"u"};
+  if (!setup.equation.is_gas()) return {"u"};
   return dimension == 2 ? Names{"rho", "rho_u", "rho_v", "E"}
                         : Names{"rho", "rho_u", "rho_v", "rho_w", "E"};
 }
@@ -53,8 +52,21 @@ dg::Field source(const Case& setup, int dimension) {
   return make_field(formulas);
 }
 
+dg::BoundaryCondition wall(const Case& setup, const BoundarySettings& boundary, int dimension) {
+  Names keys{"u", "v", "w"};
+  keys.resize(dimension);
+  Formulas at_rest;
+  for (const std::string& key : keys) at_rest[key] = {Formula(0)};
+  const bool isothermal = boundary.given.contains("T");
+  if (isothermal) keys.emplace_back("T");
+  return {boundary.type,
+          make_field(in_order(setup, "boundary." + boundary.group, keys, boundary.given, at_rest)),
+          isothermal};
+}
+
 dg::BoundaryCondition condition(const Case& setup, const BoundarySettings& boundary,
                                 int dimension) {
+  if (boundary.type == physics::BoundaryType::wall) return wall(setup, boundary, dimension);
   if (boundary.type == physics::BoundaryType::state) {
     return {boundary.type,
             make_field(in_order(setup, "boundary." + boundary.group,
@@ -131,7 +143,7 @@ dg::Problem make_problem(const Case& setup, const grid::MeshFacts& mesh) {
   physics::Equation equation = setup.equation;
   equation.dimension = mesh.dimension;
   const bool fits = mesh.dimension == 3 ? setup.velocity_entries == 3 : equation.velocity[2] == 0;
-  if (!is_euler(setup) && !fits) {
+  if (!setup.equation.is_gas() && !fits) {
     throw setup.place("equation.velocity")
         .error("it has {} entries, but the mesh has {} dimensions", setup.velocity_entries,
                mesh.dimension);

@@ -1,8 +1,10 @@
-set(SELVAGE_SIMD native CACHE STRING "The kernel's instruction set: native, avx512, avx2 or sse2")
-set_property(CACHE SELVAGE_SIMD PROPERTY STRINGS native avx512 avx2 sse2)
+set(SELVAGE_SIMD native CACHE STRING "The kernel's instruction set: native, avx512, avx2, sse2 or neon")
+set_property(CACHE SELVAGE_SIMD PROPERTY STRINGS native avx512 avx2 sse2 neon)
 
 string(TOLOWER "${SELVAGE_SIMD}" simd)
-if(simd STREQUAL "native")
+if(simd STREQUAL "native" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)")
+  set(simd neon)
+elseif(simd STREQUAL "native")
   execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -march=native -dM -E -x c++ /dev/null
                   OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
   if(macros MATCHES "__AVX512F__")
@@ -19,8 +21,10 @@ elseif(simd STREQUAL "avx2")
   set(instructions -mavx2 -mfma -mno-avx512f -mtune=znver3)
 elseif(simd STREQUAL "sse2")
   set(instructions -mno-avx)
+elseif(simd STREQUAL "neon")
+  set(instructions "")  # every ARM64 processor has it
 else()
-  message(FATAL_ERROR "SELVAGE_SIMD is \"${SELVAGE_SIMD}\"; choose native, avx512, avx2 or sse2")
+  message(FATAL_ERROR "SELVAGE_SIMD is \"${SELVAGE_SIMD}\"; choose native, avx512, avx2, sse2 or neon")
 endif()
 message(STATUS "Selvage kernel: ${simd}")
 

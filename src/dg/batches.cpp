@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <span>
+#include <tuple>
 
 namespace selvage::dg {
 namespace {
@@ -17,30 +17,74 @@ std::vector<Point> centres_of(const grid::Subdomain& subdomain) {
   return centres;
 }
 
-// Row by row, so that a batch's neighbours across the rows are whole batches. The rows run along
-// the direction that other ranks cut least.
-void order_in_rows(const grid::Subdomain& subdomain, const std::vector<Point>& centres,
-                   std::vector<int>& cells) {
-  if (cells.empty()) return;
+// Where a cell lies in a block of cells that are all turned the same way.
+struct GridPlace {
+  int block = -1;
+  std::array<int, 3> index{};
+};
+
+// Blocks too small to fill rows of batches get no number.
+std::vector<GridPlace> find_blocks(const grid::Subdomain& subdomain, int lanes) {
+  std::vector<GridPlace> places(subdomain.cells());
+  std::vector<bool> reached(subdomain.cells());
+  std::vector<int> members;
+  for (int seed = 0; seed < subdomain.cells(); ++seed) {
+    if (reached[seed]) continue;
+    reached[seed] = true;
+    members.assign(1, seed);
+    for (std::size_t next = 0; next < members.size(); ++next) {
+      for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
+        const grid::FaceLink& link = subdomain.link(members[next], face);
+        const bool aligned = link.kind == grid::FaceLink::Kind::local && link.face == (face ^ 1) &&
+                             link.orientation == 0;
+        if (!aligned || reached[link.index]) continue;
+        reached[link.index] = true;
+        places[link.index].index = places[members[next]].index;
+        places[link.index].index[face / 2] += face % 2 == 1 ? 1 : -1;
+        members.push_back(link.index);
+      }
+    }
+    if (std::ssize(members) < power(lanes, 2) * subdomain.dimension) continue;
+    for (const int cell : members) places[cell].block = seed;
+  }
+  return places;
+}
+
+// Row by row, so that a batch's neighbours across the rows are whole batches. Each lane takes its
+// own stretch of a row, so that the neighbours along the row are whole batches too. The rows run
+// along the direction that other ranks cut least. Returns the cells that fill no batch.
+std::vector<int> order_in_rows(const grid::Subdomain& subdomain,
+                               const std::vector<GridPlace>& places, int lanes,
+                               std::vector<int>& cells) {
   std::array<int, 3> cut{};
   for (const grid::CellFace& shared : subdomain.halo_faces) ++cut[shared.face / 2];
-  std::vector<int> axes{0, 1, 2};
-  axes.resize(subdomain.dimension);
-  std::stable_sort(axes.begin(), axes.end(), [&](int a, int b) { return cut[a] < cut[b]; });
+  std::array<int, 3> axes{0, 1, 2};
+  std::stable_sort(axes.begin(), axes.begin() + subdomain.dimension,
+                   [&](int a, int b) { return cut[a] < cut[b]; });
+  const auto row_of = [&](int cell) {
+    return std::tuple(places[cell].block, places[cell].index[axes[2]], places[cell].index[axes[1]]);
+  };
+  std::sort(cells.begin(), cells.end(), [&](int a, int b) {
+    return std::pair(row_of(a), places[a].index[axes[0]]) <
+           std::pair(row_of(b), places[b].index[axes[0]]);
+  });
 
-  std::vector<std::array<int, 4>> keys;
-  keys.reserve(cells.size());
-  for (const int cell : cells) {
-    std::array<int, 4> key{0, 0, 0, cell};
-    for (int i = 0; i < subdomain.dimension; ++i) {
-      const int d = axes[i];
-      const double offset = (centres[cell][d] - centres[0][d]) / (*subdomain.box_cell_size)[d];
-      key[2 - i] = static_cast<int>(std::lround(offset));
+  // The fewest rows that fill whole batches are dealt out together.
+  std::vector<int> dealt;
+  int rows = 0;
+  for (std::size_t end = 1; end <= cells.size(); ++end) {
+    if (end < cells.size() && row_of(cells[end]) == row_of(cells[end - 1])) continue;
+    const std::size_t first = dealt.size();
+    if ((end - first) % lanes != 0 && ++rows < lanes && end < cells.size()) continue;
+    const std::size_t stretch = (end - first) / lanes;
+    for (std::size_t i = 0; i < stretch; ++i) {
+      for (int lane = 0; lane < lanes; ++lane) dealt.push_back(cells[first + lane * stretch + i]);
     }
-    keys.push_back(key);
+    rows = 0;
   }
-  std::sort(keys.begin(), keys.end());
-  std::transform(keys.begin(), keys.end(), cells.begin(), [](const auto& key) { return key[3]; });
+  std::vector<int> left(cells.begin() + std::ssize(dealt), cells.end());
+  cells = std::move(dealt);
+  return left;
 }
 
 // Halves the cells along their widest extent, down to single batches, which keeps neighbours close.
@@ -67,19 +111,21 @@ Batches::Batches(const grid::Subdomain& subdomain, int lanes)
   std::vector<bool> needs_halo(subdomain.cells());
   for (const grid::CellFace& shared : subdomain.halo_faces) needs_halo[shared.cell] = true;
   const std::vector<Point> centres = centres_of(subdomain);
+  const std::vector<GridPlace> places = find_blocks(subdomain, lanes);
 
   for (const bool border : {false, true}) {
     if (border) interior_count_ = count();
-    std::vector<int> cells;
+    std::vector<int> structured;
+    std::vector<int> others;
     for (int cell = 0; cell < subdomain.cells(); ++cell) {
-      if (needs_halo[cell] == border) cells.push_back(cell);
+      if (needs_halo[cell] == border)
+        (places[cell].block >= 0 ? structured : others).push_back(cell);
     }
-    if (subdomain.box_cell_size) {
-      order_in_rows(subdomain, centres, cells);
-    } else {
-      order_by_bisection(centres, lanes, cells);
-    }
-    append(cells);
+    const std::vector<int> left = order_in_rows(subdomain, places, lanes, structured);
+    append(structured);
+    others.insert(others.end(), left.begin(), left.end());
+    order_by_bisection(centres, lanes, others);
+    append(others);
   }
 }
 

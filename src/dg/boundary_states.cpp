@@ -39,7 +39,7 @@ BoundaryStates::BoundaryStates(const grid::Subdomain& subdomain, const Problem& 
 
 void BoundaryStates::sample(int group, const Geometry& geometry) {
   const BoundaryCondition& condition = problem_.boundaries[group];
-  if (!condition.given.evaluate) return;
+  if (!condition.given.evaluate || condition.type == BoundaryType::wall) return;
   const bool whole_state = condition.type == BoundaryType::state;
   std::vector<Point> points;
   std::vector<std::int64_t> places;
@@ -88,7 +88,7 @@ void BoundaryStates::update_face(std::size_t index, const Fields& state) {
   for (int at = 0; at < shape_.face_nodes(); ++at) {
     const std::size_t node = index * shape_.face_nodes() + at;
     state.read(cell, cell_node(shape_.order, face, at), values_);
-    if (condition.type == BoundaryType::slip_wall) {
+    if (condition.type == BoundaryType::slip_wall || condition.type == BoundaryType::wall) {
       equation.reflect(values_, normals_[node]);
     } else if (condition.given.evaluate) {
       equation.impose_pressure_if_subsonic(values_, normals_[node], pressures_[node]);

@@ -4,23 +4,67 @@
 #include <optional>
 #include <utility>
 
+#include "base/error.hpp"
+#include "dg/blending.hpp"
 #include "dg/boundary_states.hpp"
+#include "dg/gradients.hpp"
 #include "dg/kernel_choice.hpp"
 #include "dg/messages.hpp"
 #include "dg/metrics.hpp"
 #include "dg/source_term.hpp"
+#include "dg/viscous_boundaries.hpp"
 #include "numerics/runge_kutta.hpp"
 
 namespace selvage::dg {
 namespace {
 
-// Advection's components do not interact, so each is a field of its own for a scalar kernel.
 Shape shape_of(const Problem& problem) {
   const physics::Equation& equation = problem.equation;
-  const int fields = equation.kind == physics::Equation::Kind::advection ? equation.components : 1;
-  return {equation.dimension, problem.scheme.order, equation.variables() / fields, fields,
-          kernel_lanes};
+  return {equation.dimension, problem.scheme.order, equation.variables() / equation.fields(),
+          equation.fields(), kernel_lanes};
 }
+
+Shape shape_of_viscous_fluxes(Shape shape) {
+  shape.variables = shape.dimension + 1;
+  shape.by_face = true;
+  return shape;
+}
+
+// What only a viscous equation needs.
+struct Viscosity {
+  Viscosity(const grid::Subdomain& subdomain, const Problem& problem, const Geometry& geometry,
+            const Batches& batches, const Metrics& metrics, const BoundaryStates& inviscid,
+            const Shape& of_state, const Kernel& kernel)
+      : shape(shape_of_viscous_fluxes(of_state)),
+        boundaries(subdomain, problem, geometry, metrics, inviscid, of_state),
+        fluxes(batches, shape.lanes, shape.stored_nodes() * shape.variables),
+        states_across(plan_neighbours(subdomain, batches, of_state, inviscid.faces())),
+        fluxes_across(plan_neighbours(subdomain, batches, shape, inviscid.faces())),
+        messages(subdomain, batches, shape, kernel.pack_viscous_fluxes),
+        flux_origins(first_peer + subdomain.peers.size()) {
+    flux_origins[state_origin] = fluxes.data();
+    flux_origins[boundary_origin] = boundaries.fluxes();
+  }
+
+  void lend_to(Sweep& sweep, const std::vector<const double*>& inviscid_origins) {
+    state_origins = inviscid_origins;
+    state_origins[boundary_origin] = boundaries.states();
+    sweep.viscous_fluxes = fluxes.data();
+    sweep.states_across = {states_across.ranges.data(), states_across.pieces.data(),
+                           state_origins.data()};
+    sweep.viscous_fluxes_across = {fluxes_across.ranges.data(), fluxes_across.pieces.data(),
+                                   flux_origins.data()};
+  }
+
+  const Shape shape;
+  ViscousBoundaries boundaries;
+  BatchedArray fluxes;
+  const PieceLists states_across;
+  const PieceLists fluxes_across;
+  Messages messages;
+  std::vector<const double*> state_origins;
+  std::vector<const double*> flux_origins;
+};
 
 }  // namespace
 
@@ -29,30 +73,52 @@ void add_source(const Sweep& sweep, std::ptrdiff_t batch, double* increment) {
 }
 
 struct Discretisation::Parts {
-  Parts(const grid::Subdomain& mesh_part, Problem posed, const SwapWithPeers& swap)
+  using Outgoing = std::span<double* const>;
+  using Incoming = std::span<const double* const>;
+
+  struct Pass {
+    int values_per_face;
+    void (Parts::*pack)(Outgoing);
+    void (Parts::*prepare)(const numerics::RungeKuttaStage&, double time, double dt);
+    void (Parts::*receive)(Incoming);
+    Kernel::Function function;
+  };
+
+  Parts(const grid::Subdomain& mesh_part, Problem posed, MetricForm form)
       : subdomain(mesh_part),
         problem(std::move(posed)),
         shape(shape_of(problem)),
         geometry(subdomain, shape.order),
         batches(subdomain, shape.lanes),
-        metrics(subdomain.box_cell_size
-                    ? BatchedArray(batches, shape.lanes, 0)
-                    : curved_metrics(subdomain, geometry, batches, shape, swap)),
-        constants(make_constants(problem, subdomain)),
-        kernel(choose_kernel(constants, !subdomain.box_cell_size)),
+        metrics(subdomain, geometry, batches, shape, form),
+        constants(make_constants(problem, form)),
+        kernel(choose_kernel(constants)),
         boundary(subdomain, problem, geometry, batches, shape,
-                 [this](grid::CellFace face, int at) { return normal(face, at); }),
+                 [this](grid::CellFace face, int at) { return metrics.outward_normal(face, at); }),
         plan(plan_faces(subdomain, batches, shape, boundary.faces())),
-        messages(subdomain, shape, plan),
+        messages(subdomain, batches, shape, kernel.pack_states),
         state(batches, shape),
         increment(batches, shape),
         source(problem.source, geometry, batches, shape, subdomain.cells()),
         slots(shape.fields * plan.slots * shape.slot_doubles()),
         scratch(kernel.scratch_doubles),
+        formed_normals(MetricLayout{shape.dimension, shape.order}.size() * shape.lanes),
         origins(first_peer + subdomain.peers.size()) {
+    if (problem.scheme.blends()) blending.emplace(subdomain, batches, shape.lanes);
+    passes.push_back({shape.values_per_face() + (blending ? 1 : 0), &Parts::pack_states,
+                      &Parts::begin_stage, &Parts::receive_states, kernel.update});
+    if (problem.equation.is_viscous()) {
+      viscosity = std::make_unique<Viscosity>(subdomain, problem, geometry, batches, metrics,
+                                              boundary, shape, kernel);
+      passes[0].function = kernel.viscous_terms;
+      passes.push_back({viscosity->shape.values_per_face(), &Parts::pack_viscous_fluxes,
+                        &Parts::close_viscous_fluxes, &Parts::receive_viscous_fluxes,
+                        kernel.update});
+    }
     sweep.constants = &constants;
     sweep.metrics = metrics.data();
     sweep.scratch = scratch.data();
+    sweep.formed_normals = formed_normals.data();
     sweep.tasks = plan.tasks.data();
     sweep.pieces = plan.pieces.data();
     sweep.distant = plan.distant.data();
@@ -60,32 +126,68 @@ struct Discretisation::Parts {
     sweep.origins = origins.data();
   }
 
-  Point normal(grid::CellFace face, int at) const {
-    if (!subdomain.box_cell_size) return outward_normal(metrics, shape, face, at);
-    Point axis{};
-    axis[face.face / 2] = face.face % 2 == 1 ? 1 : -1;
-    return axis;
+  void pack_states(Outgoing outgoing) {
+    for (int field = 0; field < shape.fields; ++field) messages.pack(field, state[field], outgoing);
+    if (blending) current_blending().pack(outgoing, shape.values_per_face());
   }
 
-  void select_field(int field) {
-    origins[state_origin] = sweep.state = state[field].data();
-    origins[slot_origin] = sweep.slots = &slots[field * plan.slots * shape.slot_doubles()];
-    origins[boundary_origin] = boundary.data(field);
-    sweep.increment = increment[field].data();
-    sweep.source = source.active() ? &source : nullptr;
-    sweep.field = field;
+  void begin_stage(const numerics::RungeKuttaStage& stage, double time, double dt) {
+    const double stage_time = time + stage.c * dt;
+    boundary.update(state, stage_time);
+    if (viscosity) viscosity->boundaries.update_states(state[0], stage_time);
+    if (blending) current_blending();
+    source.update(state, stage_time);
+    sweep.keep = stage.a;
+    sweep.advance = stage.b * dt;
+    sweep.measure_rate = &stage == &numerics::runge_kutta.back();
+    rate.reset();
   }
 
-  // Runs the kernel over the batches for each field, and returns the largest rate.
-  double run(double (*pass)(const Sweep&), int first_batch, int end_batch,
-             std::span<const double* const> incoming) {
+  void receive_states(Incoming incoming) {
+    incoming_states.assign(incoming.begin(), incoming.end());
+    if (blending) blending->receive(incoming, shape.values_per_face());
+  }
+
+  void pack_viscous_fluxes(Outgoing outgoing) {
+    viscosity->messages.pack(0, viscosity->fluxes, outgoing);
+  }
+
+  void close_viscous_fluxes(const numerics::RungeKuttaStage& /*stage*/, double /*time*/,
+                            double /*dt*/) {
+    viscosity->boundaries.update_fluxes(viscosity->fluxes);
+    sweep.keep = 1;  // the first pass has started the increment
+  }
+
+  void receive_viscous_fluxes(Incoming incoming) {
+    viscosity->messages.receive(0, incoming, viscosity->flux_origins);
+  }
+
+  // An update leaves the factors of its new state, so only a state that was written needs this.
+  Blending& current_blending() {
+    if (!blending_is_current) {
+      run(kernel.find_shocks, 0, batches.count());
+      blending->advance();
+      blending_is_current = true;
+    }
+    return *blending;
+  }
+
+  // Runs the function over the batches for each field, and returns its largest result.
+  double run(Kernel::Function function, int first_batch, int end_batch) {
     sweep.first_batch = first_batch;
     sweep.end_batch = end_batch;
+    sweep.source = source.active() ? &source : nullptr;
+    if (blending) blending->lend_to(sweep);
     double largest = 0;
-    for (int field = 0; field < shape.fields; ++field) {
-      select_field(field);
-      messages.receive(field, incoming, origins);
-      largest = std::max(largest, pass(sweep));
+    for (sweep.field = 0; sweep.field < shape.fields; ++sweep.field) {
+      const int field = sweep.field;
+      origins[state_origin] = sweep.state = state[field].data();
+      origins[slot_origin] = sweep.slots = &slots[field * plan.slots * shape.slot_doubles()];
+      origins[boundary_origin] = boundary.data(field);
+      sweep.increment = increment[field].data();
+      messages.receive(field, incoming_states, origins);
+      if (viscosity) viscosity->lend_to(sweep, origins);
+      largest = std::max(largest, function(sweep));
     }
     return largest;
   }
@@ -95,7 +197,7 @@ struct Discretisation::Parts {
   const Shape shape;
   const Geometry geometry;
   const Batches batches;
-  const BatchedArray metrics;
+  Metrics metrics;
   const Constants constants;
   const Kernel kernel;
   BoundaryStates boundary;
@@ -107,23 +209,51 @@ struct Discretisation::Parts {
   SourceTerm source;
   AlignedArray slots;
   AlignedArray scratch;
+  AlignedArray formed_normals;
   std::vector<const double*> origins;
+  std::unique_ptr<Viscosity> viscosity;
+  std::optional<Blending> blending;
+  bool blending_is_current = false;
 
+  std::vector<Pass> passes;
+  int pass = 0;
+  std::vector<const double*> incoming_states;  // of the stage under way, once they have come
   Sweep sweep;
   double interior_rate = 0;
   std::optional<double> rate;  // of the present state
 };
 
+Discretisation::Discretisation(const grid::Subdomain& subdomain, Problem problem, MetricForm form)
+    : parts_(std::make_unique<Parts>(subdomain, std::move(problem), form)) {}
+
 Discretisation::Discretisation(const grid::Subdomain& subdomain, Problem problem,
-                               const SwapWithPeers& swap)
-    : parts_(std::make_unique<Parts>(subdomain, std::move(problem), swap)) {}
+                               const SwapWithPeers& swap) {
+  const int order = problem.scheme.order;
+  const bool shared_by_all = subdomain.box_cell_size || order == 1;
+  const MetricLayout layout{subdomain.dimension, order,
+                            shared_by_all ? simplest_metrics(subdomain, order) : MetricForm::nodal};
+  const int width = layout.terms() * layout.dimension;
+  try {
+    parts_ = std::make_unique<Parts>(subdomain, std::move(problem), layout.form);
+  } catch (const Error&) {
+    swap(std::vector<double>(subdomain.halo_faces.size() * width), width);
+    throw;
+  }
+  agree_on_normals(swap(halo_normals(), width));
+}
 
 Discretisation::~Discretisation() = default;
+
+int Discretisation::normal_values_per_face() const { return parts_->metrics.values_per_face(); }
+std::vector<double> Discretisation::halo_normals() const { return parts_->metrics.halo_normals(); }
+
+void Discretisation::agree_on_normals(std::span<const double> of_peers) {
+  parts_->metrics.agree_with_peers(of_peers);
+}
 
 const grid::Subdomain& Discretisation::subdomain() const { return parts_->subdomain; }
 const Problem& Discretisation::problem() const { return parts_->problem; }
 const Geometry& Discretisation::geometry() const { return parts_->geometry; }
-int Discretisation::values_per_face() const { return parts_->shape.values_per_face(); }
 
 int Discretisation::values_per_cell() const {
   return parts_->shape.nodes() * problem().equation.variables();
@@ -138,6 +268,9 @@ void Discretisation::write_cell(int cell, std::span<const double> values) {
   // The first stage multiplies the old increment by 0, which would not clear a NaN.
   parts_->increment.clear(cell);
   parts_->rate.reset();
+  parts_->blending_is_current = false;
+  parts_->pass = 0;
+  parts_->incoming_states.clear();
 }
 
 void Discretisation::set_state(const Field& primitive, double time) {
@@ -161,37 +294,50 @@ void Discretisation::set_source_routine(SourceRoutine routine) {
 
 bool Discretisation::has_source() const { return parts_->source.active(); }
 
+void Discretisation::read_gradients(int cell, double time, std::span<Point> gradients) const {
+  cell_gradients(*this, parts_->metrics, parts_->constants, cell, time, gradients);
+}
+
+Point Discretisation::outward_normal(grid::CellFace face, int face_node) const {
+  return parts_->metrics.outward_normal(face, face_node);
+}
+
+double Discretisation::blending(int cell) const {
+  return parts_->blending ? parts_->current_blending().of_cell(cell) : 0;
+}
+
+int Discretisation::passes() const { return static_cast<int>(parts_->passes.size()); }
+int Discretisation::pass() const { return parts_->pass; }
+int Discretisation::values_per_face(int pass) const { return parts_->passes[pass].values_per_face; }
+
 void Discretisation::pack_traces(std::span<double* const> outgoing) const {
   Parts& parts = *parts_;
-  for (int field = 0; field < parts.shape.fields; ++field) {
-    parts.select_field(field);
-    parts.messages.pack(field, parts.state[field], parts.kernel, parts.sweep, outgoing);
-  }
+  (parts.*parts.passes[parts.pass].pack)(outgoing);
 }
 
 void Discretisation::update_interior(int stage, double time, double dt) {
   Parts& parts = *parts_;
-  const numerics::RungeKuttaStage& coefficients = numerics::runge_kutta[stage];
-  const double stage_time = time + coefficients.c * dt;
-  parts.boundary.update(parts.state, stage_time);
-  parts.source.update(parts.state, stage_time);
-  parts.sweep.keep = coefficients.a;
-  parts.sweep.advance = coefficients.b * dt;
-  parts.sweep.measure_rate = stage + 1 == std::ssize(numerics::runge_kutta);
-  parts.rate.reset();
-  parts.interior_rate = parts.run(parts.kernel.update, 0, parts.batches.interior_count(), {});
+  const Parts::Pass& pass = parts.passes[parts.pass];
+  (parts.*pass.prepare)(numerics::runge_kutta[stage], time, dt);
+  parts.interior_rate = parts.run(pass.function, 0, parts.batches.interior_count());
 }
 
 void Discretisation::update_border(std::span<const double* const> incoming) {
   Parts& parts = *parts_;
-  const double border_rate = parts.run(parts.kernel.update, parts.batches.interior_count(),
-                                       parts.batches.count(), incoming);
+  const Parts::Pass& pass = parts.passes[parts.pass];
+  (parts.*pass.receive)(incoming);
+  const double border_rate =
+      parts.run(pass.function, parts.batches.interior_count(), parts.batches.count());
+  if (++parts.pass < passes()) return;
+  parts.pass = 0;
+  parts.incoming_states.clear();
+  if (parts.blending) parts.blending->advance();
   if (parts.sweep.measure_rate) parts.rate = std::max(parts.interior_rate, border_rate);
 }
 
 double Discretisation::step_rate() {
   Parts& parts = *parts_;
-  if (!parts.rate) parts.rate = parts.run(parts.kernel.step_rate, 0, parts.batches.count(), {});
+  if (!parts.rate) parts.rate = parts.run(parts.kernel.step_rate, 0, parts.batches.count());
   return *parts.rate;
 }
 

@@ -37,17 +37,118 @@ class SlotPool {
   std::unordered_map<int, std::vector<int>> expiring_;
 };
 
+struct LaneSource {
+  Piece piece;
+  int lane;
+};
+
+PieceRange append(const std::vector<Piece>& pieces, int lanes, std::vector<Piece>& all) {
+  PieceRange range{std::ssize(all), 0, static_cast<std::uint8_t>(pieces.size()),
+                   pieces.size() == 1};
+  for (std::uint32_t p = 0; p < pieces.size(); ++p) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      if ((pieces[p].lanes >> lane & 1) == 0) continue;
+      range.lane_pieces |= p << 4 * lane;
+      range.lane_for_lane = range.lane_for_lane && pieces[p].from_lane[lane] == lane;
+    }
+  }
+  all.insert(all.end(), pieces.begin(), pieces.end());
+  return range;
+}
+
+// Finds faces in the arrays that the kernel reads.
+class Locator {
+ public:
+  Locator(const grid::Subdomain& subdomain, const Batches& batches, const Shape& shape,
+          const std::vector<grid::CellFace>& boundary_faces)
+      : subdomain_(subdomain), batches_(batches), shape_(shape) {
+    for (int i = 0; i < std::ssize(boundary_faces); ++i)
+      boundary_index_[key(boundary_faces[i])] = i;
+    for (int peer = 0; peer < std::ssize(subdomain.peers); ++peer) {
+      for (int i = 0; i < subdomain.peers[peer].faces; ++i) halo_places_.push_back({peer, i});
+    }
+  }
+
+  // Lanes that read the same vectors share a piece.
+  std::vector<Piece> merge_lanes(const auto& source_of) const {
+    std::vector<Piece> pieces;
+    for (int lane = 0; lane < shape_.lanes; ++lane) {
+      const LaneSource source = source_of(lane);
+      const Piece& wanted = source.piece;
+      auto found = std::find_if(pieces.begin(), pieces.end(), [&](const Piece& piece) {
+        return piece.origin == wanted.origin && piece.offset == wanted.offset &&
+               piece.stride_i == wanted.stride_i && piece.stride_j == wanted.stride_j;
+      });
+      if (found == pieces.end()) found = pieces.insert(found, wanted);
+      found->lanes |= 1 << lane;
+      found->from_lane[lane] = source.lane;
+    }
+    return pieces;
+  }
+
+  LaneSource across(grid::CellFace face) const {
+    const grid::FaceLink& link = subdomain_.link(face.cell, face.face);
+    if (link.kind == Kind::local) return in_state({link.index, link.face}, link.orientation);
+    if (link.kind == Kind::boundary)
+      return listed(boundary_origin, boundary_index_.at(key(face)), 0);
+    const auto [peer, position] = halo_places_[link.index];
+    const int lanes = shape_.lanes;
+    if (position / lanes < subdomain_.peers[peer].faces / lanes) {
+      return listed(first_peer + peer, position, link.orientation);
+    }
+    return listed(leftover_origin, peer * lanes + position % lanes, link.orientation);
+  }
+
+  LaneSource in_state(grid::CellFace face, int orientation) const {
+    const std::int64_t start = batches_.batch_of(face.cell) * shape_.batch_doubles();
+    return {walk(state_origin, start, orientation, face.face), batches_.lane_of(face.cell)};
+  }
+
+  // The face at `position` in an array of faces.
+  LaneSource listed(int origin, int position, int orientation) const {
+    return {walk(origin, position / shape_.lanes * shape_.slot_doubles(), orientation),
+            position % shape_.lanes};
+  }
+
+ private:
+  struct HaloPlace {
+    int peer;
+    int position;
+  };
+
+  static std::int64_t key(grid::CellFace face) { return std::int64_t{face.cell} * 6 + face.face; }
+
+  // The offset and strides that visit another face's nodes in this face's order.
+  Piece walk(int origin, std::int64_t start, int orientation, int their_face = 0) const {
+    const auto place = [&](int node) {
+      const int theirs = grid::node_across(orientation, node, shape_.order);
+      return shape_.variables * shape_.lanes *
+             (origin == state_origin ? shape_.stored_node(their_face, theirs) : theirs);
+    };
+    Piece piece{.offset = start + place(0), .origin = origin};
+    if (shape_.order > 1) {
+      piece.stride_i = place(1) - place(0);
+      if (shape_.dimension == 3) piece.stride_j = place(shape_.order) - place(0);
+    }
+    return piece;
+  }
+
+  const grid::Subdomain& subdomain_;
+  const Batches& batches_;
+  Shape shape_;
+  std::unordered_map<std::int64_t, int> boundary_index_;
+  std::vector<HaloPlace> halo_places_;
+};
+
 class Planner {
  public:
   Planner(const grid::Subdomain& subdomain, const Batches& batches, const Shape& shape,
           const std::vector<grid::CellFace>& boundary_faces)
-      : subdomain_(subdomain), batches_(batches), shape_(shape), faces_(2 * shape.dimension) {
-    for (int i = 0; i < std::ssize(boundary_faces); ++i) {
-      boundary_index_[key(boundary_faces[i].cell, boundary_faces[i].face)] = i;
-    }
-    for (int peer = 0; peer < std::ssize(subdomain.peers); ++peer) {
-      for (int i = 0; i < subdomain.peers[peer].faces; ++i) halo_places_.push_back({peer, i});
-    }
+      : subdomain_(subdomain),
+        batches_(batches),
+        shape_(shape),
+        faces_(2 * shape.dimension),
+        locator_(subdomain, batches, shape, boundary_faces) {
     plan_.tasks.resize(key(batches.count(), 0));
   }
 
@@ -71,20 +172,10 @@ class Planner {
     plan_.first_distant.insert(plan_.first_distant.end(), shape_.dimension + 1,
                                static_cast<int>(plan_.distant.size()));
     plan_.slots = slots_.size();
-    plan_messages();
     return std::move(plan_);
   }
 
  private:
-  struct HaloPlace {
-    int peer;
-    int position;
-  };
-  struct LaneSource {
-    Piece piece;
-    int lane;
-  };
-
   std::size_t key(int cell_or_batch, int face) const {
     return static_cast<std::size_t>(cell_or_batch) * faces_ + face;
   }
@@ -108,15 +199,16 @@ class Planner {
   void plan_face(int batch, int face) {
     FaceTask& planned = task(batch, face);
     const std::vector<Piece> pieces =
-        merge_lanes([&](int lane) { return locate(batch, lane, face); });
+        locator_.merge_lanes([&](int lane) { return locate(batch, lane, face); });
     std::copy_if(pieces.begin(), pieces.end(), std::back_inserter(distant_[face / 2]),
                  [&](const Piece& piece) { return is_distant(batch, face, piece); });
-    if (planned.action == Action::collect && lines_up(pieces)) {
+    planned.pieces = append(pieces, shape_.lanes, plan_.pieces);
+    if (planned.action == Action::collect && planned.pieces.lane_for_lane &&
+        link(batch, 0, face).orientation == 0) {
       planned.action = Action::reuse;
       planned.flux_slot = static_cast<int>(pieces[0].offset / shape_.slot_doubles());
       return;
     }
-    planned.pieces = keep(pieces);
 
     int flux_reader = batch;
     int trace_reader = batch;
@@ -131,23 +223,6 @@ class Planner {
     if (trace_reader > batch) planned.trace_slot = slots_.take(trace_reader);
   }
 
-  void plan_messages() {
-    const grid::CellFace* faces = subdomain_.halo_faces.data();
-    for (const grid::Peer& peer : subdomain_.peers) {
-      for (int first = 0; first + shape_.lanes <= peer.faces; first += shape_.lanes) {
-        plan_.outgoing.push_back(
-            keep(merge_lanes([&](int lane) { return in_state(faces[first + lane], 0); })));
-      }
-      faces += peer.faces;
-    }
-  }
-
-  PieceRange keep(const std::vector<Piece>& pieces) {
-    const PieceRange range{std::ssize(plan_.pieces), static_cast<int>(pieces.size())};
-    plan_.pieces.insert(plan_.pieces.end(), pieces.begin(), pieces.end());
-    return range;
-  }
-
   bool is_distant(int batch, int face, const Piece& piece) const {
     // The first border batch would ask for a message that has yet to arrive.
     if (piece.origin >= leftover_origin) return batch > batches_.interior_count();
@@ -158,90 +233,23 @@ class Planner {
     return other > batch || (batch - other) * shape_.batch_doubles() > cached_doubles;
   }
 
-  bool lines_up(const std::vector<Piece>& pieces) const {
-    const Piece& piece = pieces[0];
-    const Piece straight = walk(slot_origin, 0, 0);
-    if (pieces.size() > 1 || piece.stride_i != straight.stride_i ||
-        piece.stride_j != straight.stride_j) {
-      return false;
-    }
-    for (int lane = 0; lane < shape_.lanes; ++lane) {
-      if (piece.from_lane[lane] != lane) return false;
-    }
-    return true;
-  }
-
-  // Lanes that read the same vectors share a piece.
-  std::vector<Piece> merge_lanes(const auto& source_of) const {
-    std::vector<Piece> pieces;
-    for (int lane = 0; lane < shape_.lanes; ++lane) {
-      const LaneSource source = source_of(lane);
-      const Piece& wanted = source.piece;
-      auto found = std::find_if(pieces.begin(), pieces.end(), [&](const Piece& piece) {
-        return piece.origin == wanted.origin && piece.offset == wanted.offset &&
-               piece.stride_i == wanted.stride_i && piece.stride_j == wanted.stride_j;
-      });
-      if (found == pieces.end()) found = pieces.insert(found, wanted);
-      found->lanes |= 1 << lane;
-      found->from_lane[lane] = source.lane;
-    }
-    return pieces;
-  }
-
   LaneSource locate(int batch, int lane, int face) {
     const grid::FaceLink& across = link(batch, lane, face);
-    const int lanes = shape_.lanes;
-    // The face at `position` in an array of faces.
-    const auto listed = [&](int origin, int position, int orientation) {
-      return LaneSource{walk(origin, position / lanes * shape_.slot_doubles(), orientation),
-                        position % lanes};
-    };
-    if (across.kind == Kind::boundary) {
-      return listed(boundary_origin, boundary_index_.at(key(batches_.cell(batch, lane), face)), 0);
-    }
-    if (across.kind == Kind::halo) {
-      const auto [peer, position] = halo_places_[across.index];
-      if (position / lanes < subdomain_.peers[peer].faces / lanes) {
-        return listed(first_peer + peer, position, across.orientation);
-      }
-      return listed(leftover_origin, peer * lanes + position % lanes, across.orientation);
-    }
-    const int other = batches_.batch_of(across.index);
     const bool wants_flux = task(batch, face).action == Action::collect;
-    if (!wants_flux && other >= batch) {
-      return in_state({across.index, across.face}, across.orientation);
+    if (across.kind != Kind::local || (!wants_flux && batches_.batch_of(across.index) >= batch)) {
+      return locator_.across({batches_.cell(batch, lane), face});
     }
-    const FaceTask& theirs = task(other, across.face);
+    const FaceTask& theirs = task(batches_.batch_of(across.index), across.face);
     const int slot = wants_flux ? theirs.flux_slot : theirs.trace_slot;
-    return listed(slot_origin, slot * lanes + batches_.lane_of(across.index), across.orientation);
-  }
-
-  LaneSource in_state(grid::CellFace face, int orientation) const {
-    const std::int64_t start = batches_.batch_of(face.cell) * shape_.batch_doubles();
-    return {walk(state_origin, start, orientation, face.face), batches_.lane_of(face.cell)};
-  }
-
-  // The offset and strides that visit another face's nodes in this face's order.
-  Piece walk(int origin, std::int64_t start, int orientation, int their_face = 0) const {
-    const auto place = [&](int node) {
-      const int theirs = grid::node_across(orientation, node, shape_.order);
-      return shape_.variables * shape_.lanes *
-             (origin == state_origin ? cell_node(shape_.order, their_face, theirs) : theirs);
-    };
-    Piece piece{.offset = start + place(0), .origin = origin};
-    if (shape_.order > 1) {
-      piece.stride_i = place(1) - place(0);
-      if (shape_.dimension == 3) piece.stride_j = place(shape_.order) - place(0);
-    }
-    return piece;
+    return locator_.listed(slot_origin, slot * shape_.lanes + batches_.lane_of(across.index),
+                           across.orientation);
   }
 
   const grid::Subdomain& subdomain_;
   const Batches& batches_;
   Shape shape_;
   int faces_;
-  std::unordered_map<std::size_t, int> boundary_index_;
-  std::vector<HaloPlace> halo_places_;
+  Locator locator_;
   std::array<std::vector<Piece>, 3> distant_;  // of the batch in hand, by direction
   SlotPool slots_;
   FacePlan plan_;
@@ -252,6 +260,37 @@ class Planner {
 FacePlan plan_faces(const grid::Subdomain& subdomain, const Batches& batches, const Shape& shape,
                     const std::vector<grid::CellFace>& boundary_faces) {
   return Planner(subdomain, batches, shape, boundary_faces).plan();
+}
+
+PieceLists plan_neighbours(const grid::Subdomain& subdomain, const Batches& batches,
+                           const Shape& shape, const std::vector<grid::CellFace>& boundary_faces) {
+  const Locator locator(subdomain, batches, shape, boundary_faces);
+  PieceLists lists;
+  for (int batch = 0; batch < batches.count(); ++batch) {
+    for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
+      const std::vector<Piece> pieces = locator.merge_lanes([&](int lane) {
+        return locator.across({batches.cell(batch, lane), face});
+      });
+      lists.ranges.push_back(append(pieces, shape.lanes, lists.pieces));
+    }
+  }
+  return lists;
+}
+
+PieceLists plan_messages(const grid::Subdomain& subdomain, const Batches& batches,
+                         const Shape& shape) {
+  const Locator locator(subdomain, batches, shape, {});
+  PieceLists lists;
+  const grid::CellFace* faces = subdomain.halo_faces.data();
+  for (const grid::Peer& peer : subdomain.peers) {
+    for (int first = 0; first + shape.lanes <= peer.faces; first += shape.lanes) {
+      const std::vector<Piece> pieces =
+          locator.merge_lanes([&](int lane) { return locator.in_state(faces[first + lane], 0); });
+      lists.ranges.push_back(append(pieces, shape.lanes, lists.pieces));
+    }
+    faces += peer.faces;
+  }
+  return lists;
 }
 
 }  // namespace selvage::dg

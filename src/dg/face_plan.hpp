@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dg/batches.hpp"
+#include "dg/metric_layout.hpp"
 #include "grid/subdomain.hpp"
 
 // How each batch gets its face fluxes while the state is updated in place.
@@ -35,7 +36,17 @@ struct Piece {
 
 struct PieceRange {
   std::int64_t first = 0;
-  int count = 0;
+  std::uint32_t lane_pieces = 0;  // four bits for each lane
+  std::uint8_t count = 0;
+  bool lane_for_lane = false;  // there is one piece, and each lane reads its own
+
+  constexpr int piece_of(int lane) const { return static_cast<int>(lane_pieces >> 4 * lane & 15); }
+};
+
+// A range of pieces for each of a list of vectors of faces.
+struct PieceLists {
+  std::vector<PieceRange> ranges;
+  std::vector<Piece> pieces;
 };
 
 struct FaceTask {
@@ -58,23 +69,21 @@ struct Shape {
   int variables = 0;
   int fields = 1;
   int lanes = 0;
+  bool by_face = false;  // a batch holds each face's nodes in turn, in place of the cell's
 
   int nodes() const { return power(order, dimension); }
   int face_nodes() const { return power(order, dimension - 1); }
   int values_per_face() const { return fields * face_nodes() * variables; }
-  std::int64_t batch_doubles() const { return nodes() * variables * lanes; }
+  int stored_nodes() const { return by_face ? 2 * dimension * face_nodes() : nodes(); }
+  int stored_node(int face, int node) const {
+    return by_face ? face * face_nodes() + node : cell_node(order, face, node);
+  }
+  std::int64_t batch_doubles() const { return stored_nodes() * variables * lanes; }
   std::int64_t slot_doubles() const { return face_nodes() * variables * lanes; }
 };
 
-// The node of a cell that is node `node` of its face `face`.
-constexpr int cell_node(int order, int face, int node) {
-  const int stride = power(order, face / 2);
-  return node % stride + (face % 2) * (order - 1) * stride + node / stride * stride * order;
-}
-
 struct FacePlan {
-  std::vector<FaceTask> tasks;       // [batch][face]; the kernel does a batch's upper faces first
-  std::vector<PieceRange> outgoing;  // for each whole vector of faces in each message, in turn
+  std::vector<FaceTask> tasks;  // [batch][face]; the kernel does a batch's upper faces first
   std::vector<Piece> pieces;
   int slots = 0;
 
@@ -87,5 +96,13 @@ struct FacePlan {
 // `boundary_faces` lists the faces whose outside states lie in the boundary array, in its order.
 FacePlan plan_faces(const grid::Subdomain& subdomain, const Batches& batches, const Shape& shape,
                     const std::vector<grid::CellFace>& boundary_faces);
+
+// For an array that a pass only reads: what lies across each face, as [batch][face].
+PieceLists plan_neighbours(const grid::Subdomain& subdomain, const Batches& batches,
+                           const Shape& shape, const std::vector<grid::CellFace>& boundary_faces);
+
+// Each whole vector of faces in each message, in turn.
+PieceLists plan_messages(const grid::Subdomain& subdomain, const Batches& batches,
+                         const Shape& shape);
 
 }  // namespace selvage::dg

@@ -1,21 +1,24 @@
 #pragma once
 
 #include <array>
-#include <limits>
+#include <variant>
 
-#include "base/simd.hpp"
+#include "dg/batch_metrics.hpp"
+#include "dg/face_flux.hpp"
 #include "dg/face_reader.hpp"
 #include "dg/line_derivative.hpp"
-#include "dg/sweep.hpp"
-#include "physics/normal.hpp"
+#include "dg/positivity.hpp"
+#include "dg/shock_capturing.hpp"
+#include "dg/split_form.hpp"
+#include "dg/step_rate.hpp"
 
 namespace selvage::dg {
 
 // One Runge-Kutta stage on one batch of cells, a cell in each lane, while the batch is in cache.
 // N is the order. Locals that hold several vectors are not const, since GCC would keep them in
 // memory.
-template <class Physics, int N, bool Curved>
-class BatchKernel {
+template <class Physics, int N, class Metrics>
+class UpdateKernel {
   using Real = simd::Real;
   using State = typename Physics::State;
   using Derived = typename Physics::Derived;
@@ -24,107 +27,61 @@ class BatchKernel {
   static constexpr int variables = Physics::variables;
   static constexpr int nodes = power(N, dimension);
   static constexpr int face_nodes = power(N, dimension - 1);
-  static constexpr MetricLayout layout{dimension, N};
+  static constexpr int last_layer = N == 1 ? 1 : N - 1;
+  static constexpr bool gas = physics::GasFluxes<Physics>;
+  using Reader = FaceReader<variables, N, dimension>;
+  using ViscousReader = FaceReader<dimension + 1, N, dimension>;
 
  public:
   struct Scratch {
     std::array<Derived, nodes> derived;
-    std::array<typename Physics::PairPoint, nodes> pair_points;
+    typename Reader::Face room;
+    typename ViscousReader::Face viscous_room;
+    std::conditional_t<(gas && N > 1), SplitForm<Physics, N>, std::monostate> split;
   };
 
-  BatchKernel(const Sweep& sweep, std::ptrdiff_t batch)
+  UpdateKernel(const Sweep& sweep, std::ptrdiff_t batch)
       : sweep_(sweep),
         constants_(*sweep.constants),
         physics_(constants_.equation),
+        metrics_(sweep, batch),
         scratch_(*reinterpret_cast<Scratch*>(sweep.scratch)),
         batch_(batch),
         u_(reinterpret_cast<State*>(sweep.state) + batch * nodes),
         k_(reinterpret_cast<State*>(sweep.increment) + batch * nodes),
-        metrics_(reinterpret_cast<const Real*>(sweep.metrics) +
-                 (Curved ? batch * layout.size() : 0)),
         tasks_(sweep.tasks + batch * 2 * dimension) {}
 
   void update() {
-    if constexpr (Curved) {
-      // Too many bytes for prefetch instructions, of which only so many can be under way.
-      simd::stream_in(k_->data(), nodes * variables);
-      simd::stream_in(metrics_, layout.size());
-    }
     for (int node = 0; node < nodes; ++node) scratch_.derived[node] = physics_.derive(u_[node]);
-
     for (const int side : {1, 0}) {
       simd::unrolled<dimension>([&](auto direction) { settle_face<direction>(side); });
     }
-
-    if constexpr (Physics::has_two_point_flux && N > 1) {
-      if (constants_.scheme.volume == VolumeForm::split) {
-        for (int node = 0; node < nodes; ++node) {
-          scratch_.pair_points[node] = physics_.pair_point(u_[node], scratch_.derived[node]);
+    if constexpr (gas && N > 1) {
+      const Scheme& scheme = constants_.scheme;
+      using Shocks = ShockCapturing<Physics, N>;
+      if (scheme.volume == VolumeForm::split) {
+        const Real alpha = scheme.shock_capturing ? Shocks::blending(sweep_, batch_) : Real(0.0);
+        scratch_.split.prepare(physics_, u_, scratch_.derived.data(), Real(1.0) - alpha);
+        start_increment<VolumeForm::split>();
+        if (simd::any(alpha > Real(0.0))) {
+          Shocks::add_subcell_fluxes(physics_, constants_, metrics_.general(), alpha, u_, k_);
         }
-        sweep_lines<VolumeForm::split>();
-        return;
+        advance<VolumeForm::split>();
+      } else {
+        start_increment<VolumeForm::weak>();
+        advance<VolumeForm::weak>();
       }
-    }
-    sweep_lines<VolumeForm::weak>();
-  }
-
-  // Writes a vector's worth of faces to the message for each range.
-  static void pack(const Sweep& sweep, std::span<const PieceRange> ranges, double* message) {
-    for (const PieceRange& range : ranges) {
-      FaceReader<State, N, dimension>(range, sweep).copy_to(message);
-      message += face_nodes * variables * simd::lanes;
+      if (scheme.positivity) PositivityLimiter<Physics, N>::limit(physics_, sweep_, batch_);
+      if (scheme.shock_capturing) Shocks::indicate(sweep_, batch_);
+    } else {
+      start_increment<VolumeForm::weak>();
+      advance<VolumeForm::weak>();
     }
   }
 
-  // For each cell, the order times the sum over directions of its fastest wave over its width.
-  Real step_rate() const {
-    std::array<Real, dimension> fastest;
-    fastest.fill(Real(0.0));
-    simd::Mask admitted(true);
-    for (int at = 0; at < layout.normal_nodes(); ++at) {
-      const int node = N == 1 ? 0 : at;
-      Derived derived = physics_.derive(u_[node]);
-      admitted = admitted & physics_.admits(u_[node], derived);
-      const Real signal = physics_.signal_speed(derived);
-      simd::unrolled<dimension>([&](auto d) SELVAGE_INLINE_LAMBDA {
-        auto n = normal<d>(at);
-        const Real flow = simd::abs(physics_.flow(u_[node], derived, n));
-        const Real speed = simd::fused(signal, n.length(), flow);
-        fastest[d] = simd::max(fastest[d], speed * inverse_jacobian(node));
-      });
-    }
-    Real sum = fastest[0];
-    for (int d = 1; d < dimension; ++d) sum += fastest[d];
-    const Real infinity(std::numeric_limits<double>::infinity());
-    return simd::select(admitted, sum * Real(0.5 * N), infinity);
-  }
+  Real step_rate() const { return dg::step_rate<N>(physics_, metrics_, sweep_, batch_); }
 
  private:
-  // J grad(xi) of one direction at a node.
-  template <int Direction>
-  SELVAGE_INLINE auto normal(std::ptrdiff_t node) const {
-    if constexpr (Curved) {
-      constexpr int start = layout.normal(Direction, 0);
-      physics::Normal<dimension> n;
-      for (int d = 0; d < dimension; ++d) n.components[d] = metrics_[start + node * dimension + d];
-      return n;
-    } else {
-      return physics::AxisNormal<Direction>{Real(constants_.box_normal[Direction])};
-    }
-  }
-
-  SELVAGE_INLINE Real inverse_jacobian(std::ptrdiff_t node) const {
-    constexpr int start = layout.inverse_jacobian(0);
-    return Curved ? metrics_[start + node] : Real(constants_.box_inverse_jacobian);
-  }
-
-  // A line along a direction joins the same node of that direction's two faces.
-  template <int Direction>
-  static std::ptrdiff_t node_on_line(int line, int i) {
-    constexpr std::ptrdiff_t stride = power(N, Direction);
-    return cell_node(N, 2 * Direction, line) + i * stride;
-  }
-
   State* slot(std::ptrdiff_t index) const {
     return reinterpret_cast<State*>(sweep_.slots) + index * face_nodes;
   }
@@ -134,48 +91,80 @@ class BatchKernel {
   void settle_face(int side) {
     const FaceTask& task = tasks_[2 * Direction + side];
     if (task.action == FaceTask::Action::reuse) return;
-    const FaceReader<State, N, dimension> across(task.pieces, sweep_);
     State* const flux = slot(task.flux_slot);
     if (task.action == FaceTask::Action::collect) {
-      across.copy_to(reinterpret_cast<double*>(flux));
+      Reader::copy(task.pieces, sweep_.pieces, sweep_.origins, reinterpret_cast<double*>(flux));
       return;
     }
-
-    const Real outward(side == 1 ? 1.0 : -1.0);
-    const auto compute = [&](auto face_flux) {
-      across.for_each([&](int at, const State& theirs) SELVAGE_INLINE_LAMBDA {
-        const std::ptrdiff_t node = node_on_line<Direction>(at, side * (N - 1));
-        flux[at] = face_flux(u_[node], scratch_.derived[node], theirs,
-                             normal<Direction>(N == 1 ? side : node) * outward);
-      });
-    };
-    if (constants_.scheme.flux != FaceFlux::ranocha) {
-      const Real upwinding(constants_.scheme.flux == FaceFlux::rusanov ? 1.0 : 0.0);
-      compute([&](const State& ours, const Derived& derived, const State& theirs, const auto& n)
-                  SELVAGE_INLINE_LAMBDA {
-                    return physics_.rusanov(ours, derived, theirs, n, upwinding);
-                  });
-    } else if constexpr (Physics::has_two_point_flux) {
-      compute([&](const State& ours, const Derived& derived, const State& theirs, const auto& n) {
-        return physics_.two_point_flux(physics_.pair_point(ours, derived),
-                                       physics_.pair_point(theirs, physics_.derive(theirs)), n);
-      });
+    compute_flux<Direction>(Reader(task.pieces, sweep_.pieces, sweep_.origins, scratch_.room), side,
+                            flux);
+    if constexpr (gas) {
+      if (sweep_.viscous_fluxes != nullptr) add_viscous_flux(2 * Direction + side, flux);
     }
-
     if (task.trace_slot < 0) return;
     State* const trace = slot(task.trace_slot);
-    for (int at = 0; at < face_nodes; ++at) {
-      const State& ours = u_[node_on_line<Direction>(at, side * (N - 1))];
-      for (int v = 0; v < variables; ++v) trace[at][v] = ours[v];
+    for (int j = 0; j < face_nodes / N; ++j) {
+#pragma GCC unroll 1
+      for (int i = 0; i < N; ++i) {
+        const State& ours = u_[node_of_face<N, Direction>(i, j, side)];
+        for (int v = 0; v < variables; ++v) trace[j * N + i][v] = ours[v];
+      }
     }
   }
 
-  // The last direction starts the increment, and the first completes it and advances the state.
-  // In 3D the other two go plane by plane, since a whole batch outgrows the first-level cache.
+  template <int Direction>
+  SELVAGE_INLINE void compute_flux(const Reader& across, int side, State* flux) {
+    const FaceFlux kind = constants_.scheme.flux;
+    const Real outward(side == 1 ? 1.0 : -1.0);
+    const Metrics metrics = metrics_;
+    const State* const u = u_;
+    const Derived* const derived = scratch_.derived.data();
+    const auto normal = [&](std::ptrdiff_t line) SELVAGE_INLINE_LAMBDA {
+      return metrics.line(along<Direction>, line)[side * last_layer] * outward;
+    };
+    if (kind == FaceFlux::rusanov || kind == FaceFlux::central) {
+      const Real upwinding(kind == FaceFlux::rusanov ? 1.0 : 0.0);
+      across.for_each([&](auto i, auto j, const State& theirs) SELVAGE_INLINE_LAMBDA {
+        const std::ptrdiff_t node = node_of_face<N, Direction>(i, j, side);
+        flux[j * N + i] =
+            physics_.rusanov(u[node], derived[node], theirs, normal(j * N + i), upwinding);
+      });
+    } else if constexpr (gas) {
+      across.for_each([&](auto i, auto j, const State& theirs) SELVAGE_INLINE_LAMBDA {
+        physics::Normal<dimension> n;
+        for (int d = 0; d < dimension; ++d) n.components[d] = normal(j * N + i)[d];
+        face_flux(physics_, kind, u[node_of_face<N, Direction>(i, j, side)], theirs, n,
+                  flux[j * N + i]);
+      });
+    }
+  }
+
+  // Each side has kept half of its own outward flux, so their mean is a difference.
+  [[gnu::noinline]] void add_viscous_flux(int face, State* flux) {
+    const Across& across = sweep_.viscous_fluxes_across;
+    const std::ptrdiff_t index = batch_ * 2 * dimension + face;
+    const auto& ours =
+        reinterpret_cast<const typename ViscousReader::Face*>(sweep_.viscous_fluxes)[index];
+    ViscousReader(across.ranges[index], across.pieces, across.origins, scratch_.viscous_room)
+        .for_each([&](auto i, auto j, const auto& theirs) SELVAGE_INLINE_LAMBDA {
+          for (int v = 0; v <= dimension; ++v) {
+            flux[j * N + i][v + 1] += ours[j * N + i][v] - theirs[v];
+          }
+        });
+  }
+
+  // The last direction starts the increment.
   template <VolumeForm Form>
-  void sweep_lines() {
+  void start_increment() {
     update_lines<Form, dimension - 1>(0, face_nodes);
     if (sweep_.source != nullptr) add_source(sweep_, batch_, reinterpret_cast<double*>(k_));
+  }
+
+  // The first direction completes the increment and advances the state. In 3D it and the second go
+  // plane by plane, since a whole batch outgrows the first-level cache.
+  template <VolumeForm Form>
+  void advance() {
+#pragma GCC unroll 1
     for (int first = 0; first < face_nodes; first += N) {
       if constexpr (dimension == 3) update_lines<Form, 1>(first, first + N);
       update_lines<Form, 0>(first, first + N);
@@ -197,10 +186,12 @@ class BatchKernel {
     const Real keep(sweep_.keep);
     const Real advance(sweep_.advance);
     constexpr int stride = power(N, Direction);
+    const Metrics metrics = metrics_;
 
+#pragma GCC unroll 1
     for (int line = first_line; line < end_line; ++line) {
       prefetch_for_next_batch<Direction>(line);
-      const std::ptrdiff_t first = node_on_line<Direction>(line, 0);
+      const std::ptrdiff_t first = node_on_line(N, Direction, line, 0);
       State* const u = u_ + first;
       State* const k = k_ + first;
 
@@ -215,27 +206,29 @@ class BatchKernel {
       const auto end = [&](int i, int v, Real sum) SELVAGE_INLINE_LAMBDA {
         k[i * stride][v] = sum;
         if (Direction == 0) {
-          u[i][v] = simd::fused(advance * inverse_jacobian(first + i), sum, u[i][v]);
+          u[i][v] = simd::fused(advance * metrics.inverse_jacobian(first + i), sum, u[i][v]);
         }
       };
+      const auto normals = metrics.line(along<Direction>, line);
       if constexpr (Form == VolumeForm::weak) {
-        weak_line<Direction>(first, begin, end);
+        weak_line<stride>(first, normals, begin, end);
       } else {
-        split_line<Direction>(first, begin, end);
+        scratch_.split.template add_line<stride>(physics_, constants_.split, first, normals, begin,
+                                                 end);
       }
     }
   }
 
-  template <int Direction>
-  SELVAGE_INLINE void weak_line(std::ptrdiff_t first, const auto& begin, const auto& end) const {
-    constexpr int stride = power(N, Direction);
+  template <int Stride>
+  SELVAGE_INLINE void weak_line(std::ptrdiff_t first, const auto& normals, const auto& begin,
+                                const auto& end) const {
     const State* const u = u_ + first;
     const Derived* const derived = &scratch_.derived[first];
     Line<N> flow;
 #pragma GCC unroll 8
     for (int i = 0; i < N; ++i) {
-      const int at = i * stride;
-      flow[i] = physics_.flow(u[at], derived[at], normal<Direction>(first + at));
+      const int at = i * Stride;
+      flow[i] = physics_.flow(u[at], derived[at], normals[i]);
     }
     // `end` may overwrite its variable, so a flux can read only its own and later ones.
 #pragma GCC unroll 8
@@ -244,8 +237,8 @@ class BatchKernel {
       Line<N> sum;
 #pragma GCC unroll 8
       for (int i = 0; i < N; ++i) {
-        const int at = i * stride;
-        flux[i] = physics_.flux(v, u[at], derived[at], flow[i], normal<Direction>(first + at));
+        const int at = i * Stride;
+        flux[i] = physics_.flux(v, u[at], derived[at], flow[i], normals[i]);
         sum[i] = begin(i, v);
       }
       add_weak_derivative(constants_, flux, sum);
@@ -254,40 +247,14 @@ class BatchKernel {
     }
   }
 
-  // The two-point flux is symmetric, so each pair of nodes is visited once.
-  template <int Direction>
-  SELVAGE_INLINE void split_line(std::ptrdiff_t first, const auto& begin, const auto& end) const {
-    constexpr int stride = power(N, Direction);
-    std::array<State, N> sum;
-    for (int i = 0; i < N; ++i) {
-      for (int v = 0; v < variables; ++v) sum[i][v] = begin(i, v);
-    }
-    for (int i = 0; i < N; ++i) {
-      const std::ptrdiff_t a = first + i * stride;
-      State own;
-      for (int v = 0; v < variables; ++v) own[v] = sum[i][v];
-      for (int j = i + 1; j < N; ++j) {
-        const std::ptrdiff_t b = first + j * stride;
-        State flux = physics_.two_point_flux(scratch_.pair_points[a], scratch_.pair_points[b],
-                                             normal<Direction>(a).mean_with(normal<Direction>(b)));
-        for (int v = 0; v < variables; ++v) {
-          own[v] = simd::fused(Real(constants_.volume[i][j]), flux[v], own[v]);
-          sum[j][v] = simd::fused(Real(constants_.volume[j][i]), flux[v], sum[j][v]);
-        }
-      }
-      for (int v = 0; v < variables; ++v) end(i, v, own[v]);
-    }
-  }
-
   // Each line asks for its share, so that the memory works while this batch is computed.
   template <int Direction>
   SELVAGE_INLINE void prefetch_for_next_batch(int line) const {
-    if constexpr (!Curved) {
-      constexpr int share = (N * variables + dimension - 1) / dimension;
-      const std::ptrdiff_t start = nodes * variables + (Direction * face_nodes + line) * share;
-      simd::prefetch(u_->data() + start, share);
-      simd::prefetch(k_->data() + start, share);
-    }
+    constexpr int share = (N * variables + dimension - 1) / dimension;
+    const std::ptrdiff_t turn = Direction * face_nodes + line;
+    simd::prefetch(u_[nodes].data() + turn * share, share);
+    simd::prefetch(k_[nodes].data() + turn * share, share);
+    metrics_.prefetch_next(turn, dimension * face_nodes);
     const int* const range = sweep_.first_distant + (batch_ + 1) * dimension + Direction;
     for (int p = range[0]; p < range[1]; ++p) {
       const Piece& piece = sweep_.distant[p];
@@ -300,11 +267,11 @@ class BatchKernel {
   const Sweep& sweep_;
   const Constants& constants_;
   const Physics physics_;
+  const Metrics metrics_;
   Scratch& scratch_;
   const std::ptrdiff_t batch_;
   State* const u_;
   State* const k_;
-  const Real* const metrics_;
   const FaceTask* const tasks_;
 };
 

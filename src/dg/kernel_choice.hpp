@@ -4,8 +4,8 @@
 
 namespace selvage::dg {
 
-Constants make_constants(const Problem& problem, const grid::Subdomain& subdomain);
+Constants make_constants(const Problem& problem, MetricForm form);
 
-Kernel choose_kernel(const Constants& constants, bool curved);
+Kernel choose_kernel(const Constants& constants);
 
 }  // namespace selvage::dg

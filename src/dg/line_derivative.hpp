@@ -61,7 +61,7 @@ SELVAGE_INLINE void add_weak_derivative(const Constants& constants, const Line<N
                                         Line<N>& sum) {
   // On short lines the even-odd split adds more than it saves.
   if constexpr (N <= 4) {
-    add_product(constants.volume, flux, sum);
+    add_product(constants.weak, flux, sum);
   } else {
     add_even_odd_product(constants, flux, sum);
   }

@@ -2,34 +2,37 @@
 
 namespace selvage::dg {
 
-Messages::Messages(const grid::Subdomain& subdomain, const Shape& shape, const FacePlan& plan)
+Messages::Messages(const grid::Subdomain& subdomain, const Batches& batches, const Shape& shape,
+                   Pack packer)
     : subdomain_(subdomain),
-      plan_(plan),
+      outgoing_(plan_messages(subdomain, batches, shape)),
+      packer_(packer),
       shape_(shape),
       face_values_(shape.face_nodes() * shape.variables),
       leftovers_(subdomain.peers.size() * shape.slot_doubles()) {
   for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
     for (int at = 0; at < shape.face_nodes(); ++at) {
       for (int v = 0; v < shape.variables; ++v) {
-        const int entry = cell_node(shape.order, face, at) * shape.variables + v;
+        const int entry = shape.stored_node(face, at) * shape.variables + v;
         face_offsets_[face].push_back(entry * shape.lanes);
       }
     }
   }
 }
 
-void Messages::pack(int field, const BatchedArray& state, const Kernel& kernel, const Sweep& sweep,
+void Messages::pack(int field, const BatchedArray& values,
                     std::span<double* const> outgoing) const {
-  const PieceRange* ranges = plan_.outgoing.data();
+  const double* const origin = values.data();
+  const PieceRange* ranges = outgoing_.ranges.data();
   const grid::CellFace* faces = subdomain_.halo_faces.data();
   for (std::size_t peer = 0; peer < outgoing.size(); ++peer) {
     const int count = subdomain_.peers[peer].faces;
-    const std::size_t vectors = count / shape_.lanes;
+    const int vectors = count / shape_.lanes;
     double* message = outgoing[peer] + field * face_values_ * count;
-    kernel.pack(sweep, {ranges, vectors}, message);
+    packer_({ranges, outgoing_.pieces.data(), &origin}, vectors, message);
     message += vectors * shape_.slot_doubles();
     for (const grid::CellFace& face : std::span(faces, count).subspan(vectors * shape_.lanes)) {
-      const double* start = state.start(face.cell);
+      const double* start = values.start(face.cell);
       for (const int offset : face_offsets_[face.face]) *message++ = start[offset];
     }
     ranges += vectors;

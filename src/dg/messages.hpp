@@ -11,14 +11,15 @@ namespace selvage::dg {
 
 // The layout of halo messages. A message holds each field in turn. A field's faces go a vector's
 // worth at a time, as the kernel reads them, and the few left over follow one by one. So a message
-// has no padding, and all ranks must run the same build.
+// has no padding, and all ranks must have the same vector width.
 class Messages {
  public:
-  Messages(const grid::Subdomain& subdomain, const Shape& shape, const FacePlan& plan);
+  Messages(const grid::Subdomain& subdomain, const Batches& batches, const Shape& shape,
+           Pack packer);
 
-  // `sweep` must have the field's state as its origin.
-  void pack(int field, const BatchedArray& state, const Kernel& kernel, const Sweep& sweep,
-            std::span<double* const> outgoing) const;
+  int values_per_face() const { return shape_.values_per_face(); }
+
+  void pack(int field, const BatchedArray& values, std::span<double* const> outgoing) const;
 
   // Points the origins at the field's part of each message.
   void receive(int field, std::span<const double* const> incoming,
@@ -26,7 +27,8 @@ class Messages {
 
  private:
   const grid::Subdomain& subdomain_;
-  const FacePlan& plan_;
+  PieceLists outgoing_;
+  Pack packer_;
   Shape shape_;
   std::ptrdiff_t face_values_;
   std::array<std::vector<int>, 6> face_offsets_;  // of each face's values, from a cell's start

@@ -1,5 +1,8 @@
 #include "numerics/lagrange.hpp"
 
+#include <cmath>
+#include <utility>
+
 namespace selvage::numerics {
 namespace {
 
@@ -36,6 +39,24 @@ Matrix derivative(std::span<const double> from, std::span<const double> to) {
         sum += lagrange(from, j, to[i], m) / (static_cast<long double>(from[j]) - from[m]);
       }
       matrix(i, j) = static_cast<double>(sum);
+    }
+  }
+  return matrix;
+}
+
+// The modes are orthogonal under the rule too, which only gets the highest one's norm wrong.
+Matrix legendre_modes(const Quadrature& lobatto) {
+  const int count = static_cast<int>(lobatto.nodes.size());
+  Matrix matrix(count, count);
+  std::vector<double> before(count, 0.0);
+  std::vector<double> legendre(count, 1.0);
+  for (int n = 0; n < count; ++n) {
+    double norm = 0;
+    for (int j = 0; j < count; ++j) norm += lobatto.weights[j] * legendre[j] * legendre[j];
+    for (int j = 0; j < count; ++j) {
+      matrix(n, j) = lobatto.weights[j] * legendre[j] / (norm * std::sqrt(n + 0.5));
+      const double next = ((2 * n + 1) * lobatto.nodes[j] * legendre[j] - n * before[j]) / (n + 1);
+      before[j] = std::exchange(legendre[j], next);
     }
   }
   return matrix;

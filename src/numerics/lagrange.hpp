@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "numerics/quadrature.hpp"
+
 namespace selvage::numerics {
 
 struct Matrix {
@@ -23,6 +25,9 @@ Matrix interpolation(std::span<const double> from, std::span<const double> to);
 
 // Takes a polynomial's values at `from` to its derivative at `to`.
 Matrix derivative(std::span<const double> from, std::span<const double> to);
+
+// Takes a polynomial's values at Lobatto nodes to its coefficients in orthonormal Legendre modes.
+Matrix legendre_modes(const Quadrature& lobatto);
 
 // Applies a matrix along one direction of values laid out as [k][j][i][component].
 // `extents` gives the input's size in i, j and k.

@@ -96,7 +96,7 @@ std::vector<Array> point_arrays(const physics::Equation& equation, int points) {
     };
     return Array{"PointData", name, "Float64", components, 8 * points * components, encode};
   };
-  if (equation.kind == physics::Equation::Kind::euler) {
+  if (equation.is_gas()) {
     return {array("rho", 0, 1, 1), array("velocity", 1, equation.dimension, 3),
             array("p", variables - 1, 1, 1)};
   }

@@ -1,102 +1,94 @@
 #include "physics/equation.hpp"
 
-#include <fmt/core.h>
+#include <algorithm>
 
-#include <cmath>
-#include <numeric>
+#include "physics/equations.hpp"
 
 namespace selvage::physics {
-namespace {
 
-double dot(std::span<const double> a, const double* b) {
-  return std::inner_product(a.begin(), a.end(), b, 0.0);
-}
-
-// Euler's variables are the density, a vector, and the energy or the pressure.
-template <class T>
-std::span<T> vector_part(std::span<T> values) {
-  return values.subspan(1, values.size() - 2);
-}
-
-double pressure_of(const Equation& equation, std::span<const double> conserved) {
-  return (equation.gamma - 1) * (conserved.back() - equation.kinetic_energy(conserved));
-}
-
-std::vector<std::string> names(const Equation& equation, std::vector<std::string> euler_3d) {
-  if (equation.kind == Equation::Kind::euler) {
-    if (equation.dimension == 2) euler_3d.erase(euler_3d.begin() + 3);
-    return euler_3d;
+Names Equation::names() {
+  Names all;
+  while (const char* name = with_descriptor(static_cast<Kind>(all.size()),
+                                            [](auto e) { return decltype(e)::name; })) {
+    all.emplace_back(name);
   }
-  if (equation.components == 1) return {"u"};
-  std::vector<std::string> components;
-  for (int i = 1; i <= equation.components; ++i) components.push_back(fmt::format("u{}", i));
-  return components;
+  return all;
 }
 
-}  // namespace
-
-std::vector<std::string> Equation::conserved_names() const {
-  return names(*this, {"rho", "rho_u", "rho_v", "rho_w", "E"});
+Names Equation::keys() const {
+  return with_descriptor(kind, [](auto e) { return e.keys(); });
 }
 
-std::vector<std::string> Equation::primitive_names() const {
-  return names(*this, {"rho", "u", "v", "w", "p"});
+bool Equation::is_gas() const {
+  return with_descriptor(kind, [](auto e) { return decltype(e)::gas; });
+}
+
+bool Equation::is_viscous() const {
+  return with_descriptor(kind, [](auto e) { return decltype(e)::viscous; });
+}
+
+int Equation::fields() const {
+  return with_descriptor(kind, [&](auto e) { return e.fields(*this); });
+}
+
+int Equation::variables() const {
+  return with_descriptor(kind, [&](auto e) { return e.variables(*this); });
+}
+
+Names Equation::conserved_names() const {
+  return with_descriptor(kind, [&](auto e) { return e.conserved_names(*this); });
+}
+
+Names Equation::primitive_names() const {
+  return with_descriptor(kind, [&](auto e) { return e.primitive_names(*this); });
 }
 
 void Equation::to_conserved(std::span<double> values) const {
-  if (kind != Kind::euler) return;
-  for (double& component : vector_part(values)) component *= values[0];
-  values.back() = values.back() / (gamma - 1) + kinetic_energy(values);
+  with_descriptor(kind, [&](auto e) { e.to_conserved(*this, values); });
 }
 
 void Equation::to_primitive(std::span<double> values) const {
-  if (kind != Kind::euler) return;
-  values.back() = pressure_of(*this, values);
-  for (double& component : vector_part(values)) component /= values[0];
+  with_descriptor(kind, [&](auto e) { e.to_primitive(*this, values); });
 }
 
 void Equation::reflect(std::span<double> conserved, const Point& normal) const {
-  if (kind != Kind::euler) {
-    // The mean of the two sides, and so the central flux through the wall, is zero.
-    for (double& component : conserved) component = -component;
-    return;
-  }
-  const std::span<double> momentum = vector_part(conserved);
-  const double outward = dot(momentum, normal.data());
-  for (int d = 0; d < dimension; ++d) momentum[d] -= 2 * outward * normal[d];
+  with_descriptor(kind, [&](auto e) { e.reflect(conserved, normal); });
 }
 
 void Equation::impose_pressure_if_subsonic(std::span<double> conserved, const Point& normal,
                                            double pressure) const {
-  if (kind != Kind::euler) return;
-  const double outward = dot(vector_part(conserved), normal.data()) / conserved[0];
-  if (outward < std::sqrt(gamma * pressure_of(*this, conserved) / conserved[0])) {
-    conserved.back() = pressure / (gamma - 1) + kinetic_energy(conserved);
-  }
+  with_descriptor(
+      kind, [&](auto e) { e.impose_pressure_if_subsonic(*this, conserved, normal, pressure); });
 }
 
 std::string Equation::fault(std::span<const double> conserved) const {
-  if (kind == Kind::euler && conserved[0] <= 0) {
-    return fmt::format("the density is {:.6g}", conserved[0]);
-  }
   for (std::size_t v = 0; v < conserved.size(); ++v) {
-    if (!std::isfinite(conserved[v])) return conserved_names()[v] + " is not finite";
+    // A density of zero makes other values infinite, and is the cause to name.
+    if (!std::isfinite(conserved[v]) && !(is_gas() && conserved[0] <= 0)) {
+      return conserved_names()[v] + " is not finite";
+    }
   }
-  if (kind == Kind::euler && pressure_of(*this, conserved) <= 0) {
-    return fmt::format("the pressure is {:.6g}", pressure_of(*this, conserved));
-  }
-  return {};
+  return with_descriptor(kind, [&](auto e) { return e.fault(*this, conserved); });
 }
 
 double Equation::kinetic_energy(std::span<const double> conserved) const {
-  if (kind != Kind::euler) return 0;
-  return 0.5 * dot(vector_part(conserved), &conserved[1]) / conserved[0];
+  return with_descriptor(kind, [&](auto e) { return e.kinetic_energy(conserved); });
 }
 
 double Equation::entropy(std::span<const double> conserved) const {
-  if (kind != Kind::euler) return 0.5 * dot(conserved, conserved.data());
-  const double specific = std::log(pressure_of(*this, conserved)) - gamma * std::log(conserved[0]);
-  return -conserved[0] * specific / (gamma - 1);
+  return with_descriptor(kind, [&](auto e) { return e.entropy(*this, conserved); });
+}
+
+double Equation::diffusion() const { return viscosity * std::max(4.0 / 3, gamma / prandtl); }
+
+double Equation::temperature(std::span<const double> primitive) const {
+  return primitive.back() / (primitive[0] * gas_constant);
+}
+
+double Equation::mach_number(std::span<const double> primitive) const {
+  const std::span<const double> flow = primitive.subspan(1, dimension);
+  const double speed_squared = std::inner_product(flow.begin(), flow.end(), flow.begin(), 0.0);
+  return std::sqrt(speed_squared * primitive[0] / (gamma * primitive.back()));
 }
 
 }  // namespace selvage::physics

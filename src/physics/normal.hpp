@@ -40,11 +40,12 @@ struct Normal {
     for (int d = 0; d < Dimension; ++d) product.components[d] = components[d] * factor;
     return product;
   }
-  SELVAGE_INLINE Normal mean_with(const Normal& other) const {
+  SELVAGE_INLINE Normal operator+(const Normal& other) const {
     Normal sum;
     for (int d = 0; d < Dimension; ++d) sum.components[d] = components[d] + other.components[d];
-    return sum * Real(0.5);
+    return sum;
   }
+  SELVAGE_INLINE Real operator[](int d) const { return components[d]; }
 };
 
 // A normal along one coordinate axis, the same throughout a cell.
@@ -59,7 +60,10 @@ struct AxisNormal {
   SELVAGE_INLINE Real length_squared() const { return component * component; }
   SELVAGE_INLINE Real length() const { return simd::abs(component); }
   SELVAGE_INLINE AxisNormal operator*(Real factor) const { return {component * factor}; }
-  SELVAGE_INLINE AxisNormal mean_with(const AxisNormal& /*other*/) const { return *this; }
+  SELVAGE_INLINE AxisNormal operator+(const AxisNormal& other) const {
+    return {component + other.component};
+  }
+  SELVAGE_INLINE Real operator[](int d) const { return d == Axis ? component : Real(0.0); }
 };
 
 }  // namespace selvage::physics

@@ -22,6 +22,36 @@ void check_before_loading(const config::Case& setup, MPI_Comm communicator) {
   });
 }
 
+// The settings that this case has yet to try, the likeliest to help first.
+std::string advice_on_blow_up(const config::Case& setup, double first_rate) {
+  const dg::Scheme& scheme = setup.scheme;
+  const double cfl = setup.time.dt ? *setup.time.dt * first_rate : setup.time.cfl;
+  const double safe_cfl = config::default_cfl(scheme.order);
+  if (cfl > safe_cfl) {
+    return setup.time.dt ? fmt::format(
+                               "Try a smaller time.dt: at the start, steps up to {:.3g} were safe. "
+                               "Or set time.cfl = {:.2g} in its place",
+                               safe_cfl / first_rate, safe_cfl)
+                         : fmt::format("Try a smaller time.cfl: up to {:.2g} is safe at order {}",
+                                       safe_cfl, scheme.order);
+  }
+  const std::string smaller = setup.time.dt ? "a smaller time.dt" : "a smaller time.cfl";
+  std::vector<std::string> settings;
+  const bool gas = setup.equation.is_gas();
+  if (scheme.flux == dg::FaceFlux::central || scheme.flux == dg::FaceFlux::ranocha) {
+    settings.emplace_back("scheme.flux = \"rusanov\"");
+  }
+  if (gas && scheme.order > 1) {
+    if (scheme.volume == dg::VolumeForm::weak) settings.emplace_back("scheme.volume = \"split\"");
+    if (!scheme.shock_capturing) settings.emplace_back("scheme.shock_capturing = true");
+    if (!scheme.positivity) settings.emplace_back("scheme.positivity = true");
+    if (settings.empty() && scheme.blend_max < 1) settings.emplace_back("scheme.blend_max = 1");
+  }
+  if (settings.empty()) return "Try " + smaller;
+  return fmt::format("If the flow has shocks or is under-resolved, set {}. Otherwise try {}",
+                     config::listed(settings, "and"), smaller);
+}
+
 }  // namespace
 
 void check_halo_settings(const config::Case& setup) {
@@ -62,21 +92,31 @@ Simulation::Simulation(config::Case setup, std::shared_ptr<const grid::Subdomain
     initial_ = config::initial_state(setup_, mesh_->dimension);
     return config::make_problem(setup_, *mesh_);
   });
-  // Only bad input waits until after the last swap, so only that is safe to agree on.
-  std::optional<Error> failure;
-  try {
-    solution_ = std::make_unique<dg::Discretisation>(
-        *mesh_, std::move(problem), [this](const std::vector<double>& mine, int width) {
-          return swap_with_peers(mine, width);
-        });
-  } catch (const Error& error) {
-    failure = error;
-  }
-  if (const std::optional<Error> first = comm::first_error(communicator_, failure)) {
-    throw CollectiveError(first->code(), first->what());
-  }
-  exchange_ = make_exchange(setup_.halo.strategy);
+  discretise(std::move(problem));
+  exchanges_ = make_exchanges(setup_.halo.strategy);
   reset();
+}
+
+void Simulation::discretise(dg::Problem problem) {
+  std::array<std::int64_t, 3> most{
+      static_cast<int>(dg::simplest_metrics(*mesh_, setup_.scheme.order)), dg::simd_bits(),
+      -dg::simd_bits()};
+  reduce(most, MPI_MAX, communicator_);
+  // Messages are laid out by vectors, and only the wider builds fuse a multiply and an add.
+  if (most[1] != -most[2]) {
+    throw CollectiveError(
+        ExitCode::bad_input,
+        fmt::format("some ranks run a build for vectors of {} bits, and others one for {} bits. "
+                    "Build once, with the CMake option SELVAGE_SIMD set to what every node has",
+                    -most[2], most[1]));
+  }
+  comm::agree(communicator_, [&] {
+    solution_ = std::make_unique<dg::Discretisation>(*mesh_, std::move(problem),
+                                                     static_cast<dg::MetricForm>(most[0]));
+  });
+  if (mesh_->box_cell_size) return;
+  solution_->agree_on_normals(
+      swap_with_peers(solution_->halo_normals(), solution_->normal_values_per_face()));
 }
 
 std::vector<halo::Peer> Simulation::peers(int values_per_face) const {
@@ -104,14 +144,49 @@ std::vector<double> Simulation::swap_with_peers(const std::vector<double>& mine,
   return theirs;
 }
 
-std::shared_ptr<halo::Exchange> Simulation::make_exchange(std::string_view strategy) const {
-  return std::make_shared<halo::Exchange>(communicator_, peers(solution_->values_per_face()),
+std::shared_ptr<halo::Exchange> Simulation::exchange_for(int pass,
+                                                         std::string_view strategy) const {
+  return std::make_shared<halo::Exchange>(communicator_, peers(solution_->values_per_face(pass)),
                                           strategy);
+}
+
+Exchanges Simulation::make_exchanges(std::string_view strategy) const {
+  Exchanges all;
+  for (int pass = 0; pass < solution_->passes(); ++pass)
+    all.push_back(exchange_for(pass, strategy));
+  return all;
+}
+
+std::shared_ptr<halo::Exchange> Simulation::make_exchange(std::string_view strategy) const {
+  return exchange_for(0, strategy);
+}
+
+void Simulation::use_exchange(std::shared_ptr<halo::Exchange> exchange) {
+  for (int pass = 1; pass < solution_->passes(); ++pass) {
+    exchanges_[pass] = exchange_for(pass, exchange->strategy().name);
+  }
+  exchanges_.front() = std::move(exchange);
+}
+
+halo::Statistics Simulation::halo_statistics() const {
+  halo::Statistics sum;
+  for (const std::shared_ptr<halo::Exchange>& exchange : exchanges_) {
+    const halo::Statistics one = exchange->statistics();
+    sum.exchanges += one.exchanges;
+    sum.peers = one.peers;
+    sum.largest_message_bytes = std::max(sum.largest_message_bytes, one.largest_message_bytes);
+    sum.bytes_sent_per_exchange += one.bytes_sent_per_exchange / std::ssize(exchanges_);
+    sum.open_requests += one.open_requests;
+    sum.post_seconds += one.post_seconds;
+    sum.wait_seconds += one.wait_seconds;
+  }
+  return sum;
 }
 
 void Simulation::reset() {
   solution_->set_state(initial_, 0);
   now_ = {};
+  first_rate_ = 0;
   step_ = {};
   reset_phases();
 }
@@ -134,6 +209,7 @@ int Simulation::synchronise(int signal) {
   timer_.end(Phase::reduction);
   rate_ = values[0];
   if (!std::isfinite(rate_)) throw unphysical();
+  if (first_rate_ == 0) first_rate_ = rate_;
   return static_cast<int>(values[1]);
 }
 
@@ -151,8 +227,8 @@ void Simulation::begin_step() {
     throw CollectiveError(
         ExitCode::unphysical,
         fmt::format("after step {} the step size is {:.3g}, too small to advance t = {:.9g}: the "
-                    "wave speeds have blown up",
-                    now_.step, step_.size, now_.time));
+                    "wave speeds have blown up. {}",
+                    now_.step, step_.size, now_.time, advice_on_blow_up(setup_, first_rate_)));
   }
   stage_ = 0;
   timer_.end(Phase::other);
@@ -167,9 +243,10 @@ void Simulation::stage() {
 
 void Simulation::start_exchange() {
   watch::label(step_.next.step, stage_ + 1);
-  solution_->pack_traces(exchange_->outgoing());
+  halo::Exchange& exchange = *exchanges_[solution_->pass()];
+  solution_->pack_traces(exchange.outgoing());
   timer_.end(Phase::pack);
-  exchange_->start();
+  exchange.start();
   timer_.end(Phase::post);
 }
 
@@ -179,14 +256,18 @@ void Simulation::update_interior() {
 }
 
 void Simulation::finish_exchange() {
-  incoming_ = exchange_->finish();
+  incoming_ = exchanges_[solution_->pass()]->finish();
   timer_.end(Phase::wait);
 }
 
 void Simulation::update_border() {
   solution_->update_border(incoming_);
-  ++stage_;
   timer_.end(Phase::border);
+  if (solution_->pass() == 0) {
+    ++stage_;
+  } else {
+    stage();
+  }
 }
 
 void Simulation::end_step() {
@@ -203,13 +284,8 @@ CollectiveError Simulation::unphysical() const {
                 .what()};
   }
   return {ExitCode::unphysical,
-          fmt::format("the solution left the physical range in step {} (t = {:.9g}): {}. Try a "
-                      "smaller time.{}{}",
-                      now_.step, now_.time, fault, setup_.time.dt ? "dt" : "cfl",
-                      setup_.equation.kind == physics::Equation::Kind::euler &&
-                              setup_.scheme.volume == dg::VolumeForm::weak
-                          ? ", or scheme.volume = \"split\""
-                          : "")};
+          fmt::format("the solution left the physical range in step {} (t = {:.9g}): {}. {}",
+                      now_.step, now_.time, fault, advice_on_blow_up(setup_, first_rate_))};
 }
 
 }  // namespace selvage::solver

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "comm/communicator.hpp"
 #include "config/case.hpp"
@@ -21,6 +22,9 @@ inline constexpr int stages_per_step = static_cast<int>(numerics::runge_kutta.si
 // Collective. This rank's part of the case's mesh, which several simulations can share.
 std::shared_ptr<const grid::Subdomain> load_mesh(const config::Case& setup, MPI_Comm communicator);
 
+// One for each pass of a stage, all with the same strategy.
+using Exchanges = std::vector<std::shared_ptr<halo::Exchange>>;
+
 // A case's solution on a communicator, and the steps that advance it. It prints and writes
 // nothing; Run adds that. Its errors are CollectiveErrors.
 class Simulation {
@@ -36,7 +40,8 @@ class Simulation {
   // The parts of step(), all collective:
   //   synchronise, begin_step, then for each stage the next four, and end_step.
   // synchronise is the step's one reduction. It finds the step size, throws if the state is
-  // unphysical, and returns the largest of the ranks' `signal`s.
+  // unphysical, and returns the largest of the ranks' `signal`s. The four serve a stage's first
+  // pass, and update_border goes on through any others, with their exchanges.
   int synchronise(int signal = 0);
   void begin_step();
   void start_exchange();
@@ -51,11 +56,18 @@ class Simulation {
   // For a state that was loaded into solution().
   void resume_at(const Instant& instant) { now_ = instant; }
 
-  // Collective. An exchange that fits this simulation; throws halo::Unavailable if it cannot run.
-  std::shared_ptr<halo::Exchange> make_exchange(std::string_view strategy) const;
+  // Collective. Exchanges that fit this simulation; throws halo::Unavailable if they cannot run.
+  Exchanges make_exchanges(std::string_view strategy) const;
   // Between steps, and on all ranks alike.
-  void use_exchange(std::shared_ptr<halo::Exchange> exchange) { exchange_ = std::move(exchange); }
-  halo::Exchange& exchange() const { return *exchange_; }
+  void use_exchanges(Exchanges exchanges) { exchanges_ = std::move(exchanges); }
+  const Exchanges& exchanges() const { return exchanges_; }
+  // Over all of them. The bytes sent are those of the mean exchange.
+  halo::Statistics halo_statistics() const;
+
+  // The same for the first pass alone. use_exchange makes any others with the same strategy.
+  std::shared_ptr<halo::Exchange> make_exchange(std::string_view strategy) const;
+  void use_exchange(std::shared_ptr<halo::Exchange> exchange);
+  halo::Exchange& exchange() const { return *exchanges_.front(); }
 
   const config::Case& setup() const { return setup_; }
   MPI_Comm communicator() const { return communicator_; }
@@ -76,6 +88,8 @@ class Simulation {
  private:
   std::vector<halo::Peer> peers(int values_per_face) const;
   std::vector<double> swap_with_peers(const std::vector<double>& mine, int width) const;
+  void discretise(dg::Problem problem);
+  std::shared_ptr<halo::Exchange> exchange_for(int pass, std::string_view strategy) const;
   CollectiveError unphysical() const;
 
   config::Case setup_;
@@ -83,11 +97,12 @@ class Simulation {
   std::shared_ptr<const grid::Subdomain> mesh_;
   dg::Field initial_;
   std::unique_ptr<dg::Discretisation> solution_;
-  std::shared_ptr<halo::Exchange> exchange_;
+  Exchanges exchanges_;
   halo::Reduction reduction_;
 
   Instant now_;
   double rate_ = 0;
+  double first_rate_ = 0;  // before any instability could have raised it
   Step step_;
   int stage_ = 0;
   std::span<const double* const> incoming_;

@@ -35,7 +35,7 @@ std::string why_totals_change(const Simulation& simulation) {
 // What a change in each total is measured against. A momentum may well be zero everywhere, so it
 // takes its scale from the mass and the energy.
 std::vector<double> sizes(const physics::Equation& equation, std::vector<double> magnitudes) {
-  if (equation.kind == physics::Equation::Kind::euler) {
+  if (equation.is_gas()) {
     std::fill(magnitudes.begin() + 1, magnitudes.end() - 1,
               std::sqrt(magnitudes.front() * magnitudes.back()));
   }
@@ -45,7 +45,7 @@ std::vector<double> sizes(const physics::Equation& equation, std::vector<double>
 }  // namespace
 
 std::int64_t open_requests(const Simulation& simulation) {
-  return std::max(watch::open_requests(), simulation.exchange().statistics().open_requests);
+  return std::max(watch::open_requests(), simulation.halo_statistics().open_requests);
 }
 
 // Warm-up lets MPI fill its pools, and includes the first rows of history and the first checks.

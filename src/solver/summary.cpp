@@ -64,7 +64,7 @@ void measure(Summary& summary, const Simulation& simulation, const PhaseSeconds&
       static_cast<double>(simulation.now().step - summary.restarted_from_step);
   if (node_stages > 0) summary.ns_per_node_stage = 1e9 * summary.loop_seconds * ranks / node_stages;
 
-  const halo::Statistics halo = simulation.exchange().statistics();
+  const halo::Statistics halo = simulation.halo_statistics();
   summary.mean_peak_bytes = peak_resident_bytes();
   std::array<std::int64_t, 4> worst{halo.largest_message_bytes, open_requests(simulation),
                                     summary.mean_peak_bytes, growth_bytes};

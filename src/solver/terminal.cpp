@@ -108,7 +108,7 @@ Terminal::Terminal(const Simulation& simulation, bool restarted, bool quiet)
       // Open MPI gives its ranks a pseudo-terminal even when its own output goes to a file.
       rewrites_line_(isatty(STDOUT_FILENO) != 0 && isatty(STDERR_FILENO) != 0),
       first_(simulation.now()) {
-  const halo::Statistics halo = simulation.exchange().statistics();
+  const halo::Statistics halo = simulation.halo_statistics();
   std::array<std::int64_t, 3> most{simulation.mesh().cells(), halo.peers,
                                    halo.largest_message_bytes};
   reduce(most, MPI_MAX, simulation.communicator());

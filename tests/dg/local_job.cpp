@@ -9,8 +9,7 @@
 namespace selvage::testing {
 namespace {
 
-void curve(grid::Subdomain& subdomain, const Warp& warp) {
-  constexpr int degree = 3;
+void curve(grid::Subdomain& subdomain, const Warp& warp, int degree) {
   const numerics::Matrix raise =
       numerics::interpolation(numerics::equispaced(2), numerics::equispaced(degree + 1));
   const std::vector<const numerics::Matrix*> raise_all(subdomain.dimension, &raise);
@@ -30,7 +29,7 @@ std::vector<double*> split_by_peer(std::vector<double>& values, const dg::Discre
   double* start = values.data();
   for (const grid::Peer& peer : rank.subdomain().peers) {
     starts.push_back(start);
-    start += peer.faces * rank.values_per_face();
+    start += peer.faces * rank.values_per_face(rank.pass());
   }
   return starts;
 }
@@ -38,24 +37,22 @@ std::vector<double*> split_by_peer(std::vector<double>& values, const dg::Discre
 }  // namespace
 
 LocalJob::LocalJob(const grid::Mesh& mesh, const dg::Problem& problem, int ranks,
-                   grid::PartitionMethod method, const Warp& warp) {
+                   grid::PartitionMethod method, const Warp& warp, int degree) {
   const grid::Partition partition(mesh, ranks, method);
   for (int rank = 0; rank < ranks; ++rank) {
     subdomains_.push_back(grid::extract_subdomain(mesh, partition, rank));
-    if (warp) curve(subdomains_.back(), warp);
+    if (warp) curve(subdomains_.back(), warp, degree);
   }
-  // A first construction only learns what each rank sends.
-  PerRank sent(ranks);
-  for (int rank = 0; ranks > 1 && rank < ranks; ++rank) {
-    const dg::Discretisation rehearsal(
-        subdomains_[rank], problem,
-        [&](const std::vector<double>& mine, int /*width*/) { return sent[rank] = mine; });
+  for (const grid::Subdomain& subdomain : subdomains_) {
+    form_ = std::max(form_, dg::simplest_metrics(subdomain, problem.scheme.order));
+  }
+  PerRank sent;
+  for (const grid::Subdomain& subdomain : subdomains_) {
+    ranks_.push_back(std::make_unique<dg::Discretisation>(subdomain, problem, form_));
+    sent.push_back(ranks_.back()->halo_normals());
   }
   for (int rank = 0; rank < ranks; ++rank) {
-    ranks_.push_back(std::make_unique<dg::Discretisation>(
-        subdomains_[rank], problem, [&](const std::vector<double>& /*mine*/, int width) {
-          return deliver(sent, rank, width);
-        }));
+    ranks_[rank]->agree_on_normals(deliver(sent, rank, ranks_[rank]->normal_values_per_face()));
   }
 }
 
@@ -76,16 +73,19 @@ void LocalJob::set_state(const dg::Field& primitive) {
 }
 
 void LocalJob::stage(int index, double dt) {
-  const int width = ranks_[0]->values_per_face();
-  PerRank sent;
-  for (const auto& rank : ranks_) {
-    sent.emplace_back(rank->subdomain().halo_faces.size() * width);
-    rank->pack_traces(split_by_peer(sent.back(), *rank));
-  }
-  for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
-    ranks_[rank]->update_interior(index, time_, dt);
-    std::vector<double> received = deliver(sent, rank, width);
-    ranks_[rank]->update_border(split_by_peer(received, *ranks_[rank]));
+  PerRank received;
+  for (int pass = 0; pass < ranks_[0]->passes(); ++pass) {
+    const int width = ranks_[0]->values_per_face(pass);
+    PerRank sent;
+    for (const auto& rank : ranks_) {
+      sent.emplace_back(rank->subdomain().halo_faces.size() * width);
+      rank->pack_traces(split_by_peer(sent.back(), *rank));
+    }
+    for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
+      ranks_[rank]->update_interior(index, time_, dt);
+      received.push_back(deliver(sent, rank, width));
+      ranks_[rank]->update_border(split_by_peer(received.back(), *ranks_[rank]));
+    }
   }
 }
 

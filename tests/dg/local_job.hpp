@@ -18,7 +18,8 @@ using Warp = std::function<Point(const Point&)>;
 class LocalJob {
  public:
   LocalJob(const grid::Mesh& mesh, const dg::Problem& problem, int ranks = 1,
-           grid::PartitionMethod method = grid::PartitionMethod::metis, const Warp& warp = {});
+           grid::PartitionMethod method = grid::PartitionMethod::metis, const Warp& warp = {},
+           int degree = 3);
 
   void set_state(const dg::Field& primitive);
   void stage(int index, double dt);
@@ -27,6 +28,7 @@ class LocalJob {
   int run_to(double end, double cfl);
 
   double step_rate();
+  dg::MetricForm metric_form() const { return form_; }
   double time() const { return time_; }
   std::uint64_t checksum() const;
   std::vector<double> l2_errors(const dg::Field& exact) const;
@@ -39,6 +41,7 @@ class LocalJob {
 
   std::vector<grid::Subdomain> subdomains_;
   std::vector<std::unique_ptr<dg::Discretisation>> ranks_;
+  dg::MetricForm form_ = dg::MetricForm::box;
   double time_ = 0;
 };
 

@@ -29,6 +29,23 @@ inline dg::Problem euler(int dimension, dg::Scheme scheme) {
   return {{.dimension = dimension}, scheme, {}, {}};
 }
 
+inline dg::Problem navier_stokes(int dimension, dg::Scheme scheme, double viscosity = 0.01) {
+  return {{.kind = physics::Equation::Kind::navier_stokes,
+           .dimension = dimension,
+           .viscosity = viscosity},
+          scheme,
+          {},
+          {}};
+}
+
+inline dg::Scheme with_everything(int order) {
+  return {.order = order,
+          .volume = dg::VolumeForm::split,
+          .flux = dg::FaceFlux::hllc,
+          .shock_capturing = true,
+          .positivity = true};
+}
+
 inline dg::Problem advection(int dimension, int order, int components = 1) {
   return {{physics::Equation::Kind::advection, dimension, 0, {0.7, -0.5, 0.3}, components},
           {order},
@@ -45,7 +62,7 @@ inline dg::Field wave(const physics::Equation& equation, double amplitude = 0.2,
     for (int d = 0; d < equation.dimension; ++d)
       phase += two_pi / period * (x[d] - velocity[d] * t);
     for (std::size_t v = 0; v < values.size(); ++v) values[v] = 1 + amplitude * std::sin(phase + v);
-    if (equation.kind != physics::Equation::Kind::euler) return;
+    if (!equation.is_gas()) return;
     for (int d = 0; d < equation.dimension; ++d) values[1 + d] = velocity[d];
     values.back() = pressure;
   }};

@@ -17,9 +17,12 @@ using grid::PartitionMethod;
 using physics::BoundaryType;
 
 std::vector<dg::Problem> every_scheme(int dimension, int order) {
-  return {advection(dimension, order, 3), euler(dimension, {order}),
+  return {advection(dimension, order, 3),
+          euler(dimension, {order}),
           euler(dimension, {order, VolumeForm::weak, FaceFlux::central}),
-          euler(dimension, {order, VolumeForm::split, FaceFlux::ranocha})};
+          euler(dimension, {order, VolumeForm::split, FaceFlux::ranocha}),
+          navier_stokes(dimension, {order}),
+          navier_stokes(dimension, with_everything(order))};
 }
 
 class EveryOrder : public ::testing::TestWithParam<std::tuple<int, int>> {
@@ -38,7 +41,7 @@ TEST_P(EveryOrder, BitsDoNotDependOnThePartition) {
       const bool periodic = draw(3) > 1;
       const grid::Mesh mesh = unit_box(dimension, {draw(17), draw(4), draw(3)}, periodic);
       for (std::size_t side = 0; side < mesh.facts().boundaries.size(); ++side) {
-        const auto type = static_cast<BoundaryType>(side % 3);
+        const auto type = static_cast<BoundaryType>(side % (problem.equation.is_viscous() ? 4 : 3));
         problem.boundaries.push_back({type, type == BoundaryType::state ? stirred() : dg::Field{}});
       }
       const auto checksum = [&](int ranks, PartitionMethod method) {

@@ -23,7 +23,36 @@ PUBLISHED = {
         [1.3935237751798724e-3, 0.0724080091006194, 0.0724080091006194, 0.12795921224174792,
          0.07677156293692633],
     ),
+    "blast-2d": (
+        30,
+        [0.14170569763947993, 0.11647068900798814, 0.11647072556898294, 0.3391989213659599],
+        [1.6544204510794196, 1.35194638484646, 1.3519463848472744, 1.831228461662809],
+    ),
 }
+# These are from an independent implementation. Trixi.jl runs the cases with adaptive steps.
+VISCOUS = {
+    "taylor-green-viscous-3d": (
+        100,
+        [2.4173454647494528e-4, 0.015684267045059496, 0.015684267045059496, 0.02199191078390316,
+         0.028254580980087377],
+        [8.410625770942648e-4, 0.04740176917447551, 0.04740176917447551, 0.07483494484654434,
+         0.15017884946109916],
+    ),
+    "cavity-2d": (
+        500,
+        [1.514467709207131e-4, 0.018766099228054126, 0.00706500947581479, 0.020840741866521326],
+        [1.4524676263043546e-3, 0.12366778581557332, 0.055324088016584665, 0.16103290333376208],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", VISCOUS)
+def test_viscous_reference_errors(name, tmp_path):
+    steps, l2, linf = VISCOUS[name]
+    summary = selvage("run", HERE / "cases" / f"{name}.toml", cwd=tmp_path, ranks=2).ok().summary
+    assert summary["finished"] and summary["steps"] == steps
+    assert summary["error"] == {"l2": approx(l2, abs=1e-10), "linf": approx(linf, abs=1e-10)}
+    assert summary["halo"]["exchanges"] == 2 * 5 * steps
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
