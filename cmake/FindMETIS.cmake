@@ -9,4 +9,14 @@ if(METIS_FOUND AND NOT TARGET METIS::METIS)
   add_library(METIS::METIS UNKNOWN IMPORTED)
   set_target_properties(METIS::METIS PROPERTIES
     IMPORTED_LOCATION "${METIS_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${METIS_INCLUDE_DIR}")
+
+  # From 5.2 on, GKlib is a library of its own, and even a shared METIS may not name it.
+  file(STRINGS "${METIS_INCLUDE_DIR}/metis.h" metis_minor REGEX "define +METIS_VER_MINOR +[2-9]")
+  if(metis_minor)
+    get_filename_component(metis_folder "${METIS_LIBRARY}" DIRECTORY)
+    find_library(METIS_GKLIB_LIBRARY NAMES GKlib gklib HINTS "${metis_folder}")
+    if(METIS_GKLIB_LIBRARY)
+      set_target_properties(METIS::METIS PROPERTIES INTERFACE_LINK_LIBRARIES "${METIS_GKLIB_LIBRARY};m")
+    endif()
+  endif()
 endif()

@@ -34,6 +34,8 @@ if(SELVAGE_SOLVER)
     endif()
     list(APPEND hdf5_files ${library})
   endforeach()
+  get_property(gklib TARGET METIS::METIS PROPERTY INTERFACE_LINK_LIBRARIES)
+  list(REMOVE_ITEM gklib m)
   set(packages selvage-halo sleef libxxhash)
   # Where toml++ is headers only, there is nothing to link, and it may have no pkg-config file.
   get_target_property(toml_type tomlplusplus::tomlplusplus TYPE)
@@ -42,6 +44,6 @@ if(SELVAGE_SOLVER)
   endif()
   selvage_pkg_config(selvage "Selvage's solver, for C++, C and Fortran"
     OWN fortran capi report solver output config io dg grid physics numerics cli
-    OTHERS ${hdf5_files} ${METIS_LIBRARY}
+    OTHERS ${hdf5_files} ${METIS_LIBRARY} ${gklib}
     REQUIRES ${packages} CFLAGS ${hdf5_includes})
 endif()

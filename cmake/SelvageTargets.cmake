@@ -16,13 +16,12 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_Fortran_MODULE_DIRECTORY "${PROJECT_BINARY_DIR}/modules")
 
-# Contraction chosen by the compiler would make the bits depend on which loop met a value.
 # Line tables let a diagnosis name the source line of an MPI call.
 add_compile_options(
-  "$<$<COMPILE_LANG_AND_ID:C,GNU,Clang>:-Wall;-Wextra;-ffp-contract=off;-g1>"
-  "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:-Wall;-Wextra;-Wshadow;-ffp-contract=off;-g1>"
-  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall;-Wextra;-ffp-contract=off;-g1>"
-  "$<$<BOOL:${SELVAGE_WERROR}>:-Werror>")
+  "$<$<COMPILE_LANG_AND_ID:C,GNU,Clang,IntelLLVM>:-Wall;-Wextra;-g1>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,IntelLLVM>:-Wall;-Wextra;-Wshadow;-g1>"
+  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall;-Wextra;-g1>"
+  "$<$<AND:$<BOOL:${SELVAGE_WERROR}>,$<NOT:$<COMPILE_LANG_AND_ID:Fortran,IntelLLVM,Intel>>>:-Werror>")
 # Only the kernel gains from -O3, and it asks for that itself; the rest builds faster without.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 

@@ -68,6 +68,28 @@ install_packages() {
   if "${apt[@]}" install -y --no-install-recommends "${missing[@]}"; then missing=(); fi
 }
 
+# unpack_packages FOLDER STATUS ARCHITECTURE PACKAGE... downloads Debian packages, and those that
+# they need which dpkg's STATUS file does not list, and unpacks them into FOLDER. It needs no root.
+unpack_packages() {
+  local folder=$1 status=$2 architecture=$3 file link
+  shift 3
+  mkdir -p "$folder"/apt/{lists,archives}/partial
+  local apt=(apt-get -q -o "Dir::State=$folder/apt" -o "Dir::Cache=$folder/apt" -o Debug::NoLocking=1
+    -o "Dir::State::status=$status" -o "APT::Architecture=$architecture"
+    -o "APT::Architectures=$architecture" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update || return
+  "${apt[@]}" install -y --download-only --no-install-recommends "$@" || return
+  while read -r file; do dpkg -x "$file" "$folder"; done < <(find "$folder/apt" -name '*.deb')
+  # A link may lead to a file beside it, or to one that the system has already.
+  while read -r link; do
+    file=$(readlink "$link")
+    [[ $file == /* ]] || file=${link%/*}/$file
+    file=${file#"$folder"}
+    if [[ -e $folder$file ]]; then file=$folder$file; fi
+    ln -sfn "$file" "$link"
+  done < <(find "$folder" -type l \( -lname '/*' -o -xtype l \))
+}
+
 explain_missing() {
   if [[ $mpi == own ]]; then
     echo "Nothing was installed, since the MPI in use is not the system's: $(command -v mpicc)."

@@ -7,11 +7,6 @@ set_source_files_properties(main.cpp PROPERTIES
 if(SELVAGE_SOLVER)
   target_sources(selvage PRIVATE
     check_mpi_command.cpp compare_command.cpp mesh_command.cpp mesh_report.cpp
-    partition_command.cpp reproduce_command.cpp run_command.cpp soak_command.cpp
-    check_mpi/eager_limit.cpp check_mpi/findings.cpp check_mpi/leak.cpp check_mpi/pair.cpp
-    check_mpi/progress.cpp check_mpi/survey.cpp
-    reproduce/cancelled_send.cpp reproduce/chunk_order.cpp reproduce/collective_order.cpp
-    reproduce/eager_limit.cpp reproduce/failure.cpp reproduce/leak.cpp reproduce/overwrite.cpp
-    reproduce/ring.cpp)
-  target_link_libraries(selvage PRIVATE selvage::report selvage::solver nlohmann_json::nlohmann_json)
+    partition_command.cpp reproduce_command.cpp run_command.cpp soak_command.cpp)
+  target_link_libraries(selvage PRIVATE selvage::report selvage::check_mpi selvage::reproduce)
 endif()

@@ -2,9 +2,9 @@
 #include <cstdio>
 #include <memory>
 
-#include "app/check_mpi/survey.hpp"
 #include "app/commands.hpp"
 #include "base/files.hpp"
+#include "check_mpi/survey.hpp"
 #include "comm/agree.hpp"
 #include "comm/session.hpp"
 #include "output/first_rank.hpp"

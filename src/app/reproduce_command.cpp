@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "app/commands.hpp"
-#include "app/reproduce/failure.hpp"
 #include "base/files.hpp"
 #include "base/output_guard.hpp"
 #include "base/spelling.hpp"
@@ -12,6 +11,7 @@
 #include "output/disk.hpp"
 #include "output/first_rank.hpp"
 #include "report/job.hpp"
+#include "reproduce/failure.hpp"
 #include "watch/hooks.hpp"
 
 namespace selvage::app {

@@ -9,6 +9,8 @@ set_target_properties(selvage_watch PROPERTIES
 target_link_options(selvage_watch
   PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:--as-needed"
   INTERFACE "LINKER:--no-as-needed")
+# Linked with fast maths, it would make the watched program flush tiny numbers to zero.
+target_link_options(selvage_watch PRIVATE "$<$<CXX_COMPILER_ID:GNU,Clang>:-fno-fast-math>")
 
 # It takes MPI's header but not its library; library.hpp says why.
 target_link_libraries(selvage_watch

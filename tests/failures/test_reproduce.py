@@ -44,9 +44,9 @@ def test_leak_is_announced_and_then_exhausts_the_pool(tmp_path, ranks):
     message = first_finding(result, "request-leak", range(ranks), "naive.cpp")
     assert result.stderr.index("warning: request-leak") < result.stderr.index("request-leak: ranks")
     assert ("OMPI_MCA_pml_ob1_free_list_max=20000" in result.stdout) == OPEN_MPI
-    if "ran out of time" in result.stdout or not is_known_to_fail(result):
-        assert "run out of requests" in message or NO_SYMPTOM in result.stdout
-        return
+    if not is_known_to_fail(result) and "run out of requests" not in message:
+        assert NO_SYMPTOM in result.stdout
+        pytest.skip("this library is not known to run out of requests, and did not")
     assert "run out of requests" in message
     assert result.code == HUNG or not OPEN_MPI
     open_requests = int(re.search(r"has ([\d,]+) requests", message)[1].replace(",", ""))

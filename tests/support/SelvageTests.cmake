@@ -68,7 +68,7 @@ endfunction()
 function(selvage_pytest name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "MEASURES_MEMORY" "TIMEOUT" "")
   add_test(NAME ${name}
-           COMMAND "${SELVAGE_PYTHON}" -m pytest -q -p no:cacheprovider --durations=5
+           COMMAND "${SELVAGE_PYTHON}" -m pytest -q -rfEs -p no:cacheprovider --durations=5
                    "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
   selvage_test_properties(${name} "${arg_TIMEOUT}" 2)
   if(SELVAGE_SANITIZE AND arg_MEASURES_MEMORY)

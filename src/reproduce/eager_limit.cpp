@@ -1,7 +1,7 @@
-#include "app/reproduce/failure.hpp"
-#include "app/reproduce/ring.hpp"
+#include "reproduce/failure.hpp"
+#include "reproduce/ring.hpp"
 
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 namespace {
 
 // Messages of 256 KiB, four times Open MPI's eager limit over TCP.
@@ -30,4 +30,4 @@ Failure eager_limit() {
           .in_solver = true};
 }
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce

@@ -1,10 +1,10 @@
-#include "app/check_mpi/pair.hpp"
+#include "check_mpi/pair.hpp"
 
 #include <array>
 
 #include "comm/requests.hpp"
 
-namespace selvage::app::check_mpi {
+namespace selvage::check_mpi {
 
 Pair::Pair(MPI_Comm job, Route route) {
   const int me = comm::rank(job);
@@ -46,4 +46,4 @@ bool Pair::has_arrived(int tag) const {
   return found != 0;
 }
 
-}  // namespace selvage::app::check_mpi
+}  // namespace selvage::check_mpi

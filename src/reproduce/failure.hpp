@@ -8,7 +8,7 @@
 
 // One file defines each failure. They are ordinary MPI programs, which tell the recorder nothing
 // about their fault.
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 
 struct Options {
   bool fixed = false;
@@ -53,4 +53,4 @@ std::int64_t sum_over_ranks(std::int64_t count);
 // The rank so many places further round the ring of all ranks.
 int ring_neighbour(int places);
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce

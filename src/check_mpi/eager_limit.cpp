@@ -1,10 +1,10 @@
 #include <vector>
 
-#include "app/check_mpi/probes.hpp"
 #include "base/stopwatch.hpp"
+#include "check_mpi/probes.hpp"
 #include "comm/waiting.hpp"
 
-namespace selvage::app::check_mpi {
+namespace selvage::check_mpi {
 namespace {
 
 constexpr double searching_patience_seconds = 0.01;
@@ -46,4 +46,4 @@ std::optional<int> find_eager_limit(const Pair& pair) {
   }
 }
 
-}  // namespace selvage::app::check_mpi
+}  // namespace selvage::check_mpi

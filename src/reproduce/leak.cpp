@@ -2,12 +2,12 @@
 #include <cstdlib>
 #include <thread>
 
-#include "app/reproduce/failure.hpp"
-#include "app/reproduce/ring.hpp"
+#include "reproduce/failure.hpp"
+#include "reproduce/ring.hpp"
 #include "solver/process.hpp"
 #include "solver/soak.hpp"
 
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 namespace {
 
 #ifdef OPEN_MPI
@@ -104,4 +104,4 @@ Failure leak() {
           .bound_pool = bound_pool};
 }
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce

@@ -1,17 +1,17 @@
-#include "app/check_mpi/survey.hpp"
+#include "check_mpi/survey.hpp"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
-#include "app/check_mpi/probes.hpp"
+#include "check_mpi/probes.hpp"
 #include "comm/agree.hpp"
 #include "config/problem.hpp"
 #include "halo/verify.hpp"
 #include "report/job.hpp"
 #include "solver/measures.hpp"
 
-namespace selvage::app::check_mpi {
+namespace selvage::check_mpi {
 namespace {
 
 // In doubles, towards the higher rank of a pair and towards the lower.
@@ -162,4 +162,4 @@ void survey_strategies(std::vector<Verdict>& verdicts, const Stopwatch& since_st
   }
 }
 
-}  // namespace selvage::app::check_mpi
+}  // namespace selvage::check_mpi

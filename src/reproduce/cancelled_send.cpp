@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "app/reproduce/failure.hpp"
 #include "comm/communicator.hpp"
+#include "reproduce/failure.hpp"
 
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 namespace {
 
 constexpr int producer = 0;
@@ -69,4 +69,4 @@ Failure cancelled_send() {
           .run = run};
 }
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce

@@ -1,4 +1,4 @@
-#include "app/check_mpi/findings.hpp"
+#include "check_mpi/findings.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,10 +6,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "app/check_mpi/probes.hpp"
+#include "check_mpi/probes.hpp"
 #include "report/wording.hpp"
 
-namespace selvage::app::check_mpi {
+namespace selvage::check_mpi {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -168,4 +168,4 @@ std::string to_json(const Findings& findings) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace selvage::app::check_mpi
+}  // namespace selvage::check_mpi

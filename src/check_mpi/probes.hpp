@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "app/check_mpi/pair.hpp"
+#include "check_mpi/pair.hpp"
 
 // Both ranks of a pair call each of these. Every send gets its receive, so none can hang.
-namespace selvage::app::check_mpi {
+namespace selvage::check_mpi {
 
 inline constexpr int largest_probe_bytes = 16 << 20;
 
@@ -38,4 +38,4 @@ double bytes_per_leak(const Pair& pair, int size);
 bool moves_while_both_compute(const Pair& pair, int size);
 bool moves_while_sender_computes(const Pair& pair, int size);
 
-}  // namespace selvage::app::check_mpi
+}  // namespace selvage::check_mpi

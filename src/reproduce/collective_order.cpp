@@ -2,12 +2,12 @@
 
 #include <thread>
 
-#include "app/reproduce/failure.hpp"
-#include "app/reproduce/turns.hpp"
 #include "comm/communicator.hpp"
 #include "comm/requests.hpp"
+#include "reproduce/failure.hpp"
+#include "reproduce/turns.hpp"
 
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 namespace {
 
 constexpr int root = 0;
@@ -79,4 +79,4 @@ Failure collective_order() {
           .thread_level = MPI_THREAD_MULTIPLE};
 }
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce

@@ -6,7 +6,7 @@
 
 #include "comm/communicator.hpp"
 
-namespace selvage::app::check_mpi {
+namespace selvage::check_mpi {
 
 enum class Route { within_node, between_nodes };
 
@@ -41,4 +41,4 @@ class Pair {
   bool sends_ = false;
 };
 
-}  // namespace selvage::app::check_mpi
+}  // namespace selvage::check_mpi

@@ -1,9 +1,9 @@
-#include "app/reproduce/ring.hpp"
+#include "reproduce/ring.hpp"
 
-#include "app/reproduce/failure.hpp"
 #include "comm/agree.hpp"
+#include "reproduce/failure.hpp"
 
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 namespace {
 
 // The small time step keeps the run stable even when halos arrive overwritten.
@@ -39,4 +39,4 @@ solver::Simulation solver_on_ring(const std::string& strategy, int order, int fa
   return {setup, MPI_COMM_WORLD};
 }
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "app/check_mpi/pair.hpp"
+#include "check_mpi/pair.hpp"
 #include "dg/problem.hpp"
 #include "report/comparison.hpp"
 
 // What `check-mpi` found, and how it is shown.
-namespace selvage::app::check_mpi {
+namespace selvage::check_mpi {
 
 // Sizes are in bytes, and absent if none was found up to the largest probe.
 struct RouteFindings {
@@ -58,4 +58,4 @@ std::string describe_verdicts(const Findings& findings);
 
 std::string to_json(const Findings& findings);
 
-}  // namespace selvage::app::check_mpi
+}  // namespace selvage::check_mpi

@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 
 // Plays the scheduler: makes threads pass in a chosen order, one that they could take by chance.
 class Turns {
@@ -24,4 +24,4 @@ class Turns {
   int next_ = 0;
 };
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce

@@ -1,11 +1,11 @@
-#include "app/reproduce/failure.hpp"
+#include "reproduce/failure.hpp"
 
 #include <cstdio>
 
 #include "comm/communicator.hpp"
 #include "solver/measures.hpp"
 
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 
 void say(const std::string& line) {
   if (comm::rank(MPI_COMM_WORLD) != 0) return;
@@ -23,4 +23,4 @@ int ring_neighbour(int places) {
   return (comm::rank(MPI_COMM_WORLD) + ranks + places) % ranks;
 }
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce

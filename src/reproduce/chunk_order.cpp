@@ -4,11 +4,11 @@
 #include <thread>
 #include <vector>
 
-#include "app/reproduce/failure.hpp"
-#include "app/reproduce/turns.hpp"
 #include "comm/requests.hpp"
+#include "reproduce/failure.hpp"
+#include "reproduce/turns.hpp"
 
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 namespace {
 
 constexpr int transfers = 20;
@@ -75,4 +75,4 @@ Failure chunk_order() {
           .thread_level = MPI_THREAD_MULTIPLE};
 }
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce

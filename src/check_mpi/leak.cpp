@@ -4,11 +4,11 @@
 #include <set>
 #include <vector>
 
-#include "app/check_mpi/probes.hpp"
+#include "check_mpi/probes.hpp"
 #include "comm/waiting.hpp"
 #include "solver/process.hpp"
 
-namespace selvage::app::check_mpi {
+namespace selvage::check_mpi {
 namespace {
 
 constexpr int sends_per_round = 16;
@@ -111,4 +111,4 @@ double bytes_per_leak(const Pair& pair, int size) {
          sends.open();
 }
 
-}  // namespace selvage::app::check_mpi
+}  // namespace selvage::check_mpi

@@ -4,10 +4,10 @@
 
 #include "solver/simulation.hpp"
 
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 
 // Collective over the job. The solver on a ring of ranks, with a row of cells each, whose messages
 // are order x 2 x faces doubles. `faces` is even. It says what it has set up.
 solver::Simulation solver_on_ring(const std::string& strategy, int order, int faces);
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce

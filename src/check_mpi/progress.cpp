@@ -2,10 +2,10 @@
 #include <thread>
 #include <vector>
 
-#include "app/check_mpi/probes.hpp"
+#include "check_mpi/probes.hpp"
 #include "comm/requests.hpp"
 
-namespace selvage::app::check_mpi {
+namespace selvage::check_mpi {
 namespace {
 
 using namespace std::chrono_literals;
@@ -74,4 +74,4 @@ bool moves_while_sender_computes(const Pair& pair, int size) {
   return !sender_is_back;
 }
 
-}  // namespace selvage::app::check_mpi
+}  // namespace selvage::check_mpi

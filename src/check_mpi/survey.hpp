@@ -4,12 +4,12 @@
 
 #include <functional>
 
-#include "app/check_mpi/findings.hpp"
 #include "base/stopwatch.hpp"
+#include "check_mpi/findings.hpp"
 #include "config/case.hpp"
 
 // The steps of `check-mpi`. All are collective, and give every rank the same findings.
-namespace selvage::app::check_mpi {
+namespace selvage::check_mpi {
 
 Findings survey_job(MPI_Comm comm);
 
@@ -22,4 +22,4 @@ std::optional<RouteFindings> survey_route(Route route, MPI_Comm comm);
 void survey_strategies(std::vector<Verdict>& verdicts, const Stopwatch& since_start,
                        const std::function<void()>& before_each, MPI_Comm comm);
 
-}  // namespace selvage::app::check_mpi
+}  // namespace selvage::check_mpi

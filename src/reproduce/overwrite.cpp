@@ -4,10 +4,10 @@
 #include <array>
 #include <vector>
 
-#include "app/reproduce/failure.hpp"
 #include "comm/requests.hpp"
+#include "reproduce/failure.hpp"
 
-namespace selvage::app::reproduce {
+namespace selvage::reproduce {
 namespace {
 
 constexpr int exchanges = 1000;
@@ -58,4 +58,4 @@ Failure overwrite() {
           .run = run};
 }
 
-}  // namespace selvage::app::reproduce
+}  // namespace selvage::reproduce
