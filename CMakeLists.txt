@@ -27,13 +27,13 @@ include(SelvageArithmetic)
 include(SelvageDependencies)
 
 # docs/architecture.md says which folder may use which, and .ci/layers checks it.
-set(folders src/base src/cli src/diagnose src/rounds src/watch)
+set(folders src/base src/cli src/display src/diagnose src/rounds src/watch)
 if(SELVAGE_HALO)
-  list(APPEND folders src/comm src/halo fortran/halo)
+  list(APPEND folders src/comm src/halo src/report fortran/halo)
 endif()
 if(SELVAGE_SOLVER)
   list(APPEND folders src/numerics src/physics src/grid src/dg src/io src/config src/output
-                      src/solver src/report src/capi src/check_mpi src/reproduce fortran)
+                      src/solver src/compare src/capi src/check_mpi src/reproduce fortran)
 endif()
 foreach(folder IN LISTS folders ITEMS src/app)
   add_subdirectory(${folder})

@@ -9,8 +9,10 @@ set(module_sources halo/selvage_halo_c halo/selvage_halo_routines halo/selvage_h
                    halo/selvage_halo_examples)
 if(SELVAGE_SOLVER)
   list(APPEND programs selvage-fortran)
-  list(APPEND libraries cli numerics physics grid dg io config output solver report capi fortran)
-  list(APPEND header_folders cli numerics physics grid dg io config output solver report capi)
+  list(APPEND libraries cli numerics physics grid dg io config output solver display report compare
+                        capi fortran)
+  list(APPEND header_folders cli numerics physics grid dg io config output solver display report
+                             compare capi)
   list(APPEND module_sources selvage_bindings selvage)
 endif()
 list(TRANSFORM libraries PREPEND selvage_ OUTPUT_VARIABLE library_targets)

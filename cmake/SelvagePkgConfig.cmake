@@ -43,7 +43,7 @@ if(SELVAGE_SOLVER)
     list(APPEND packages tomlplusplus)
   endif()
   selvage_pkg_config(selvage "Selvage's solver, for C++, C and Fortran"
-    OWN fortran capi report solver output config io dg grid physics numerics cli
+    OWN fortran capi compare report display solver output config io dg grid physics numerics cli
     OTHERS ${hdf5_files} ${METIS_LIBRARY} ${gklib}
     REQUIRES ${packages} CFLAGS ${hdf5_includes})
 endif()

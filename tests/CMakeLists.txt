@@ -4,9 +4,9 @@ if(missing_test_tools)
 endif()
 include(support/SelvageTests.cmake)
 
-set(folders halo recorder watch watchdog bench/halo bench/watch)
+set(folders halo recorder watch watchdog report bench/halo bench/watch)
 if(SELVAGE_SOLVER)
-  list(APPEND folders grid dg formulas solver report check_mpi failures install bench/solver)
+  list(APPEND folders grid dg formulas solver check_mpi failures install bench/solver)
 endif()
 
 # A test carries its folder's name as a label, for `ctest -L`.

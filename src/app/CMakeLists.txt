@@ -8,5 +8,5 @@ if(SELVAGE_SOLVER)
   target_sources(selvage PRIVATE
     check_mpi_command.cpp compare_command.cpp mesh_command.cpp mesh_report.cpp
     partition_command.cpp reproduce_command.cpp run_command.cpp soak_command.cpp)
-  target_link_libraries(selvage PRIVATE selvage::report selvage::check_mpi selvage::reproduce)
+  target_link_libraries(selvage PRIVATE selvage::compare selvage::check_mpi selvage::reproduce)
 endif()

@@ -1,8 +1,8 @@
 #include "app/commands.hpp"
-#include "report/command.hpp"
+#include "compare/command.hpp"
 
 namespace selvage::app {
 
-cli::Command compare_command() { return report::compare_command("selvage"); }
+cli::Command compare_command() { return comparing::compare_command("selvage"); }
 
 }  // namespace selvage::app

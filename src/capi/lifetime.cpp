@@ -4,7 +4,7 @@
 
 #include "capi/handle.hpp"
 #include "comm/agree.hpp"
-#include "report/command.hpp"
+#include "compare/command.hpp"
 #include "solver/commands.hpp"
 
 namespace selvage::capi {
@@ -38,7 +38,7 @@ ExitCode run_program(const std::string& name, std::vector<std::string> arguments
                      const solver::TimeLoop& loop) {
   const std::string first = arguments.empty() ? "" : arguments.front();
   cli::Command command = first == "soak"      ? solver::soak_command(name, loop)
-                         : first == "compare" ? report::compare_command(name)
+                         : first == "compare" ? comparing::compare_command(name)
                                               : solver::run_command(name, loop);
   if (first == command.name) {
     arguments.erase(arguments.begin());

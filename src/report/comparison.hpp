@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,9 @@ inline constexpr std::array<std::string_view, 6> phase_names{"pack", "post",   "
                                                              "wait", "border", "reduce"};
 // One rank's microseconds in each phase of a step.
 using Phases = std::array<double, phase_names.size()>;
+
+// In a replay, the name for the program's own sequence of calls.
+inline constexpr std::string_view recorded_name = "recorded";
 
 // How one strategy fared at one order.
 struct Result {
@@ -50,7 +54,7 @@ struct Message {
   std::int64_t bytes = 0;
 };
 
-// The case at one order.
+// The case at one order, or a replayed exchange, which has order 0 and no nodes.
 struct Workload {
   int order = 0;
   std::int64_t nodes = 0;
@@ -80,16 +84,34 @@ struct Job {
   std::string processor;
 };
 
+// What a replay knows of the program whose exchange it repeats.
+struct Recording {
+  std::string place;  // of the exchange's calls
+  int exchange = 0;   // its number in the profile, from 1
+  int exchanges = 0;  // in the profile
+  std::int64_t count = 0;
+  int rounds = 0;                  // that wait for one another within one exchange
+  double run_seconds = 0;          // of the whole program
+  double exchange_seconds = 0;     // in the exchange's calls, as a mean over ranks
+  double waiting_seconds = 0;      // of those, for a rank that came later
+  double copy_us = 0;              // to pack and unpack one exchange's messages
+  std::int64_t eager_limit = 0;    // the smallest send that waits for its receive; 0 if none does
+  std::string language;            // "Fortran", "C" or "C++"
+  bool grid = false;               // the exchange runs on a Cartesian communicator
+  std::vector<std::string> notes;  // on how the replay differs from the program
+};
+
 struct Comparison {
   std::string label;
   std::string date;
-  std::string case_name;
-  std::string physics;  // the equation and scheme in words; runs that differ in it do not scale
+  std::string case_name;  // or the replayed program
+  std::string physics;    // the equation and scheme in words; runs that differ in it do not scale
   std::int64_t cells = 0;
   Job job;
   std::vector<Workload> workloads;
   std::vector<SizeTrial> sizes;
   std::vector<Skipped> skipped;
+  std::optional<Recording> recording;  // only for a replay
 };
 
 }  // namespace selvage::report

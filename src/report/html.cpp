@@ -3,59 +3,19 @@
 #include <algorithm>
 #include <array>
 
+#include "display/page.hpp"
+#include "display/svg.hpp"
 #include "report/outputs.hpp"
 #include "report/plots.hpp"
 #include "report/statistics.hpp"
-#include "report/svg.hpp"
+#include "report/verdict.hpp"
 #include "report/wording.hpp"
 
 namespace selvage::report {
 namespace {
 
-constexpr const char* page_start = R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Halo exchange strategies compared</title>
-<style>
-body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 1180px;
-       margin: 0 auto; padding: 16px 24px 48px; overflow-wrap: anywhere }
-h2 { margin: 36px 0 8px; padding-top: 12px; border-top: 1px solid #d5dae1 }
-nav + h2 { border: 0; margin-top: 12px }
-h3 { margin: 24px 0 4px; font-size: 16px }
-p { margin: 2px 0 }
-nav { position: sticky; top: 0; background: #fff; padding: 6px 0; border-bottom: 1px solid #d5dae1 }
-.key > * { display: inline-block; margin-right: 14px }
-.key i { display: inline-block; width: 12px; height: 12px; margin-right: 5px; background: var(--c) }
-.key svg { width: 44px; height: 10px; margin-right: 5px }
-.runs label { display: block }
-.scroll { overflow-x: auto; margin: 10px 0 }
-table { border-collapse: collapse; white-space: nowrap; font-variant-numeric: tabular-nums }
-th, td { padding: 3px 9px; text-align: left; border-bottom: 1px solid #e6e9ee }
-td:nth-child(3) { font-family: monospace }
-.number { text-align: right }
+constexpr const char* style = R"(td:nth-child(3) { font-family: monospace }
 :is(th, td):is(:nth-child(4), :nth-child(7), :nth-child(10)) { border-left: 1px solid #d5dae1 }
-.leading { background: #eaf6ec }
-.fault { background: #fdeaea }
-.plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(460px, 100%), 1fr));
-         gap: 8px 32px }
-figure { margin: 14px 0 0 }
-figcaption b { display: block }
-figcaption span, .aside { color: #566070; font-size: 13px }
-svg text { font-size: 12px; fill: #38424f }
-.axis { stroke: #566070 }
-.grid { stroke: #e6e9ee }
-rect { fill: var(--c) }
-.cell { --c: #1f5fa8 }
-.series { stroke: var(--c); fill: var(--c) }
-.series:hover .curve { stroke-width: 3.5 }
-.curve { fill: none; stroke-width: 1.6; stroke-dasharray: var(--dash) }
-.lone circle { fill: none; stroke-width: 1.8; pointer-events: all }
-.whisker { opacity: .45 }
-.ideal { --c: #8a93a0; --dash: 5 4 }
-.ideal circle { display: none }
 .p0 { --c: #7a5cc0 } .p1 { --c: #e69f00 } .p2 { --c: #9db7d1 }
 .p3 { --c: #d1402f } .p4 { --c: #5d82a8 } .p5 { --c: #3aa37a }
 )";
@@ -76,38 +36,23 @@ std::string tick_box(const std::string& name, std::string_view sample, std::stri
       sample, escaped(text));
 }
 
-std::string paragraphs(const std::vector<std::string>& lines) {
-  std::string html;
-  for (const std::string& line : lines) html += "<p>" + escaped(line) + "</p>\n";
-  return html;
-}
-
-// `note` is text, and `key` and `plot` are markup.
-std::string captioned(std::string_view title, std::string_view note, const std::string& plot,
-                      const std::string& key = "") {
-  return fmt::format("<figure><figcaption><b>{}</b><span>{}</span></figcaption>\n{}{}</figure>\n",
-                     title, escaped(note), plot.empty() ? "<p>Nothing was measured.</p>" : plot,
-                     key);
-}
-
 std::string table_of(const Workload& workload) {
-  const Table table = tabulate(workload);
-  const auto cell = [&](std::string_view tag, std::size_t column, const std::string& text) {
-    return fmt::format("<{0}{1}>{2}</{0}>", tag,
-                       table.columns[column].numeric ? " class=\"number\"" : "", escaped(text));
-  };
-  std::string html = "<div class=\"scroll\"><table>\n<tr>";
-  for (std::size_t i = 0; i < table.columns.size(); ++i)
-    html += cell("th", i, table.columns[i].heading);
-  for (std::size_t row = 0; row < table.rows.size(); ++row) {
-    const Result& result = workload.results[row];
-    html += fmt::format("</tr>\n<tr class=\"{}\">", !result.faults.empty() ? "fault"
-                                                    : result.step.leads()  ? "leading"
-                                                                           : "");
-    for (std::size_t i = 0; i < table.columns.size(); ++i)
-      html += cell("td", i, table.rows[row][i]);
+  std::vector<std::string> classes;
+  classes.reserve(workload.results.size());
+  for (const Result& result : workload.results)
+    classes.emplace_back(!result.faults.empty() ? "fault" : result.step.leads() ? "leading" : "");
+  return html_table(tabulate(workload), classes);
+}
+
+std::string verdict_section(const std::vector<Comparison>& runs) {
+  std::string html;
+  for (const Comparison& run : runs) {
+    if (runs.size() > 1) html += "<h3>" + escaped(title_of(run)) + "</h3>\n";
+    html += paragraphs(verdict(run));
+    if (const std::string lines = adoption(run); !lines.empty())
+      html += "<pre>" + escaped(lines) + "</pre>\n";
   }
-  return html + "</tr>\n</table></div>\n";
+  return "<div class=\"verdict\">\n" + html + "</div>\n";
 }
 
 std::string phase_key() {
@@ -126,8 +71,8 @@ std::string size_figure(const std::vector<Comparison>& runs, const Palette& pale
                     title_of(runs[i]));
   }
   return captioned("Time against message size",
-                   "Lines: the case's neighbours, with all messages of one size. Rings: the case "
-                   "itself, at its largest message. Whiskers span the quartiles.",
+                   "Lines: the same neighbours, with all messages of one size. Rings: the real "
+                   "exchange, at its largest message. Whiskers span the quartiles.",
                    plot_time_against_size(runs, palette),
                    "<div class=\"key runs aside\">" + key + "</div>");
 }
@@ -140,7 +85,7 @@ std::string workload_section(const Workload& workload, int ranks, const Palette&
   lines.erase(lines.begin());
   html += paragraphs(lines) + table_of(workload) + paragraphs(conclusions(workload));
   html += "<div class=\"plots\">\n" + first_figure;
-  html += captioned("Time by phase", "Interior cells are updated between post and wait.",
+  html += captioned("Time by phase", "Interior is the work done between post and wait.",
                     plot_phases(workload), phase_key());
   html +=
       captioned("Wait per rank", "The rank that waits least is the one that the others wait for.",
@@ -181,18 +126,18 @@ std::string overlay_section(const std::vector<Comparison>& runs, const Palette& 
 
 std::string to_html(const std::vector<Comparison>& runs) {
   const Palette palette(runs);
-  std::string html = page_start;
+  std::string rules = style;
   std::string key;
   for (std::size_t i = 0; i < palette.names().size(); ++i) {
     const std::string& name = palette.names()[i];
-    html += rule(palette.class_of(name), "--c", colours[i % colours.size()]);
+    rules += rule(palette.class_of(name), "--c", colours[i % colours.size()]);
     key += tick_box(palette.class_of(name), "<i></i>", name);
   }
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    html += rule(fmt::format("r{}", i), "--dash", dashes[i % dashes.size()]);
+    rules += rule(fmt::format("r{}", i), "--dash", dashes[i % dashes.size()]);
   }
+  std::string html = verdict_section(runs);
   html += fmt::format(
-      "</style>\n</head>\n<body>\n<h1>Halo exchange strategies compared</h1>\n"
       "<p class=\"aside\">{} Point at a mark for its value.</p>\n<nav class=\"key\">\n{}</nav>\n",
       table_key, key);
 
@@ -207,7 +152,7 @@ std::string to_html(const std::vector<Comparison>& runs) {
                                first ? size_figure(runs, palette) : "");
     }
   }
-  return html + "</body>\n</html>\n";
+  return whole_page("Halo exchange strategies compared", rules, html);
 }
 
 }  // namespace selvage::report

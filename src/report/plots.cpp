@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "display/svg.hpp"
 #include "report/statistics.hpp"
-#include "report/svg.hpp"
 #include "report/wording.hpp"
 
 namespace selvage::report {
@@ -47,7 +47,8 @@ MarksByStrategy own_size_marks(const Comparison& run) {
       if (bytes == 0 || result.exchange.samples_us.empty()) continue;
       marks[result.name].push_back(timed_mark(
           bytes, result.exchange.samples_us,
-          fmt::format("{}; {} at order {}", title_of(run), result.name, workload.order)));
+          fmt::format("{}; {}{}", title_of(run), result.name,
+                      run.recording ? "" : fmt::format(" at order {}", workload.order))));
     }
   }
   return marks;
@@ -149,15 +150,36 @@ std::string plot_wait_per_rank(const Workload& workload, const Palette& palette)
   return line_chart({"rank", Scale::index}, {"µs per step in post and wait"}, series);
 }
 
-std::string plot_messages(const Workload& workload, int ranks) {
-  const double largest = std::max(traffic_of(workload, ranks).bytes.most, 1.0);
-  std::vector<Cell> cells;
-  for (const Message& message : workload.messages) {
-    cells.push_back(
-        {message.from, message.to, static_cast<double>(message.bytes) / largest,
-         fmt::format("rank {} to rank {}: {} bytes", message.from, message.to, message.bytes)});
+int ranks_per_cell(int ranks) {
+  constexpr int most_cells = 48;
+  return (ranks + most_cells - 1) / most_cells;
+}
+
+std::string plot_messages(const std::vector<Message>& messages, int ranks) {
+  const int span = ranks_per_cell(ranks);
+  std::map<std::pair<int, int>, double> sums;
+  double largest = 1;
+  for (const Message& message : messages) {
+    double& sum = sums[{message.from / span * span, message.to / span * span}];
+    sum += static_cast<double>(message.bytes);
+    largest = std::max(largest, sum);
   }
-  return matrix_chart("sending rank", "receiving rank", ranks, cells);
+  const auto name = [&](int first) {
+    return span == 1 ? fmt::format("rank {}", first)
+                     : fmt::format("ranks {}-{}", first, std::min(first + span, ranks) - 1);
+  };
+  std::vector<Cell> cells;
+  cells.reserve(sums.size());
+  for (const auto& [pair, bytes] : sums) {
+    cells.push_back(
+        {pair.first, pair.second, bytes / largest,
+         fmt::format("{} to {}: {:.0f} bytes", name(pair.first), name(pair.second), bytes)});
+  }
+  return matrix_chart("sending rank", "receiving rank", ranks, cells, span);
+}
+
+std::string plot_messages(const Workload& workload, int ranks) {
+  return plot_messages(workload.messages, ranks);
 }
 
 std::string plot_strong_scaling(const Study& study, const Palette& palette) {

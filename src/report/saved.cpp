@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "report/statistics.hpp"
+#include "report/verdict.hpp"
 
 namespace selvage::report {
 namespace {
@@ -14,7 +15,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr const char* format_name = "selvage-comparison";
-constexpr int format_version = 1;
+// Version 2 adds replays. A case is still written as version 1, which older releases can open.
+constexpr int format_version = 2;
 constexpr std::uintmax_t most_bytes = 256 << 20;
 constexpr int deepest_nesting = 16;
 constexpr std::int64_t most_ranks = 1 << 24;
@@ -72,10 +74,40 @@ Json write_workload(const Workload& workload) {
   return entry;
 }
 
+Json write_recording(const Recording& recording) {
+  Json entry;
+  entry["place"] = recording.place;
+  entry["exchange"] = recording.exchange;
+  entry["exchanges"] = recording.exchanges;
+  entry["count"] = recording.count;
+  entry["rounds"] = recording.rounds;
+  entry["run_seconds"] = recording.run_seconds;
+  entry["exchange_seconds"] = recording.exchange_seconds;
+  entry["waiting_seconds"] = recording.waiting_seconds;
+  entry["copy_us"] = recording.copy_us;
+  entry["eager_limit"] = recording.eager_limit;
+  entry["language"] = recording.language;
+  entry["grid"] = recording.grid;
+  entry["notes"] = recording.notes;
+  return entry;
+}
+
+Json write_saving(const std::optional<Saving>& saving) {
+  Json entry;
+  if (!saving) return entry;
+  entry["strategy"] = saving->strategy;
+  entry["seconds"] = saving->seconds;
+  entry["least_seconds"] = saving->least_seconds;
+  entry["most_seconds"] = saving->most_seconds;
+  entry["advised"] = saving->advised;
+  return entry;
+}
+
 Json write_comparison(const Comparison& run) {
   Json root;
   root["format"] = format_name;
-  root["version"] = format_version;
+  root["version"] = run.recording ? format_version : 1;
+  root["verdict"] = verdict(run);
   root["label"] = run.label;
   root["date"] = run.date;
   root["case"] = run.case_name;
@@ -87,6 +119,10 @@ Json write_comparison(const Comparison& run) {
   root["library"] = run.job.library;
   root["thread_level"] = run.job.thread_level;
   root["processor"] = run.job.processor;
+  if (run.recording) {
+    root["recording"] = write_recording(*run.recording);
+    root["saving"] = write_saving(predict_saving(run));
+  }
   for (const char* list : {"strategies", "skipped", "orders", "sizes"}) root[list] = Json::array();
   for (const Workload& workload : run.workloads) {
     root["orders"].push_back(write_workload(workload));
@@ -147,12 +183,15 @@ class Value {
     return static_cast<std::int64_t>(value);
   }
 
+  double time(double least) const {
+    const double value = number();
+    require(value >= least && value <= longest_time_us, "a time");
+    return value;
+  }
+
   std::vector<double> times(double least) const {
     std::vector<double> values;
-    for (const Value& item : list()) {
-      values.push_back(item.number());
-      item.require(values.back() >= least && values.back() <= longest_time_us, "a time");
-    }
+    for (const Value& item : list()) values.push_back(item.time(least));
     return values;
   }
 
@@ -203,10 +242,10 @@ Result read_result(const Value& entry, int ranks) {
   return result;
 }
 
-Workload read_workload(const Value& entry, int ranks) {
+Workload read_workload(const Value& entry, int ranks, int least_size) {
   Workload workload;
-  workload.order = static_cast<int>(entry["order"].whole(1, 1000));
-  workload.nodes = entry["nodes"].whole(1);
+  workload.order = static_cast<int>(entry["order"].whole(least_size, 1000));
+  workload.nodes = entry["nodes"].whole(least_size);
   workload.steps = entry["steps"].whole(0);
   for (const Value& message : entry["messages"].list()) {
     workload.messages.push_back({static_cast<int>(message["from"].whole(0, ranks - 1)),
@@ -225,19 +264,42 @@ Job read_job(const Value& root) {
           root["processor"].text()};
 }
 
+Recording read_recording(const Value& entry) {
+  const auto small = [&](const char* key) {
+    return static_cast<int>(entry[key].whole(1, 1 << 24));
+  };
+  Recording recording{entry["place"].text(),
+                      small("exchange"),
+                      small("exchanges"),
+                      entry["count"].whole(1),
+                      small("rounds"),
+                      entry["run_seconds"].time(shortest_time_us),
+                      entry["exchange_seconds"].time(0),
+                      entry["waiting_seconds"].time(0),
+                      entry["copy_us"].time(0),
+                      entry["eager_limit"].whole(0),
+                      entry["language"].text(),
+                      entry["grid"].flag(),
+                      {}};
+  for (const Value& note : entry["notes"].list()) recording.notes.push_back(note.text());
+  return recording;
+}
+
 Comparison read_comparison(const Value& root) {
   Comparison run;
   run.label = root["label"].text();
   run.date = root["date"].text();
   run.case_name = root["case"].text();
   run.physics = root["physics"].text();
-  run.cells = root["cells"].whole(1);
+  if (root["version"].whole(1) >= 2) run.recording = read_recording(root["recording"]);
+  const int least_size = run.recording ? 0 : 1;
+  run.cells = root["cells"].whole(least_size);
   run.job = read_job(root);
   for (const Value& entry : root["orders"].list()) {
-    run.workloads.push_back(read_workload(entry, run.job.ranks));
+    run.workloads.push_back(read_workload(entry, run.job.ranks, least_size));
   }
   for (const Value& entry : root["strategies"].list()) {
-    const std::int64_t order = entry["order"].whole(1);
+    const std::int64_t order = entry["order"].whole(least_size);
     const auto workload = std::find_if(run.workloads.begin(), run.workloads.end(),
                                        [&](const Workload& w) { return w.order == order; });
     entry["order"].require(workload != run.workloads.end(), "one of those in \"orders\"");

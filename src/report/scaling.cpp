@@ -16,6 +16,7 @@ bool alike(const Stop& a, const Stop& b) {
 std::vector<Study> find_studies(const std::vector<Comparison>& runs, Fits fits) {
   Study stops;
   for (const Comparison& run : runs) {
+    if (run.recording) continue;
     for (const Workload& workload : run.workloads) stops.push_back({&run, &workload});
   }
   std::stable_sort(stops.begin(), stops.end(), [](const Stop& a, const Stop& b) {

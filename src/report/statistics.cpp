@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 namespace selvage::report {
 namespace {
@@ -102,8 +103,9 @@ int slowest_rank(const Result& result) {
 Traffic traffic_of(const Workload& workload, int ranks) {
   std::vector<double> neighbours(ranks);
   std::vector<double> bytes;
+  std::set<std::pair<int, int>> pairs;
   for (const Message& message : workload.messages) {
-    ++neighbours[message.from];
+    if (pairs.emplace(message.from, message.to).second) ++neighbours[message.from];
     bytes.push_back(static_cast<double>(message.bytes));
   }
   return {spread_of(neighbours), spread_of(bytes)};

@@ -6,24 +6,12 @@
 #include <random>
 
 #include "base/stopwatch.hpp"
+#include "comm/requests.hpp"
 #include "halo/round_trip.hpp"
 #include "report/statistics.hpp"
-#include "solver/measures.hpp"
 
 namespace selvage::report {
 namespace {
-
-constexpr double microseconds = 1e6;
-constexpr int most_exchanges_per_turn = 2000;
-// A faulty strategy may leak with each exchange, and must stay far below what MPI can hold.
-constexpr int most_faulty_exchanges_per_turn = 10;
-constexpr int most_faulty_steps_per_turn = 2;
-
-// Collective. Every rank gets the same number, and so takes the same decisions.
-double largest(double value, MPI_Comm comm) {
-  solver::reduce({&value, 1}, MPI_MAX, comm);
-  return value;
-}
 
 // Collective. The reduction also lines the ranks up for the next turn.
 double seconds_each(const Runner& runner, int count, MPI_Comm comm) {
@@ -40,15 +28,14 @@ int count_that_lasts(double seconds, const Runner& runner, MPI_Comm comm) {
   return fitting(seconds, std::min(first, second));
 }
 
-Phases phases_per_step(const solver::PhaseSeconds& seconds, int steps) {
-  const auto of = [&](solver::Phase phase) {
-    return seconds[static_cast<int>(phase)] * microseconds / steps;
-  };
-  using enum solver::Phase;
-  return {of(pack), of(post), of(interior), of(wait), of(border), of(reduction) + of(other)};
-}
-
 }  // namespace
+
+double largest(double value, MPI_Comm comm) {
+  comm::Requests requests(1, comm::pace_for(comm));
+  MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, comm, requests.add());
+  requests.wait();
+  return value;
+}
 
 void take_turns(std::vector<Runner>& runners, const Budget& budget, MPI_Comm comm) {
   const Stopwatch watch;
@@ -72,44 +59,24 @@ void take_turns(std::vector<Runner>& runners, const Budget& budget, MPI_Comm com
   }
 }
 
-Runner exchange_runner(std::shared_ptr<halo::Exchange> exchange) {
-  const bool faulty = !exchange->strategy().safe();
-  std::vector<double> values(exchange->statistics().largest_message_bytes / sizeof(double));
-  auto run = [exchange = std::move(exchange), values = std::move(values)](int count) mutable {
-    const auto once = [&] { halo::round_trip(*exchange, exchange->pattern().peers, values); };
+Runner exchange_runner(std::vector<std::shared_ptr<halo::Exchange>> exchanges) {
+  const bool faulty = !exchanges.front()->strategy().safe();
+  std::int64_t bytes = 0;
+  for (const auto& exchange : exchanges)
+    bytes = std::max(bytes, exchange->statistics().largest_message_bytes);
+  std::vector<double> values(bytes / sizeof(double));
+  auto run = [exchanges = std::move(exchanges), values = std::move(values)](int count) mutable {
+    const auto once = [&] {
+      for (const auto& exchange : exchanges)
+        halo::round_trip(*exchange, exchange->pattern().peers, values);
+    };
     once();
     const Stopwatch watch;
     for (int i = 0; i < count; ++i) once();
-    return watch.seconds();
+    return watch.seconds() / static_cast<double>(exchanges.size());
   };
   return {std::move(run), faulty ? most_faulty_exchanges_per_turn : most_exchanges_per_turn,
           faulty};
-}
-
-Runner step_runner(solver::Simulation& simulation, std::shared_ptr<halo::Exchange> exchange,
-                   std::int64_t sound_steps, std::vector<Phases>& turns) {
-  const bool faulty = !exchange->strategy().safe();
-  int largest_count = static_cast<int>(std::max<std::int64_t>(sound_steps - 1, 1));
-  if (faulty) largest_count = std::min(largest_count, most_faulty_steps_per_turn);
-
-  auto run = [=, &simulation, &turns, exchange = std::move(exchange)](int count) {
-    // One step that is long enough to fill a turn gains nothing from another before it.
-    const int warm_up = count > 1 ? 1 : 0;
-    if (simulation.now().step + warm_up + count > sound_steps) simulation.reset();
-    simulation.use_exchange(exchange);
-    if (warm_up > 0) simulation.step();
-    simulation.synchronise();
-
-    simulation.reset_phases();
-    const Stopwatch watch;
-    for (int i = 0; i < count; ++i) simulation.step();
-    const double seconds = watch.seconds();
-    turns.push_back(phases_per_step(simulation.phase_seconds(), count));
-    // What a faulty strategy does to the state must not reach the others.
-    if (faulty) simulation.reset();
-    return seconds;
-  };
-  return {std::move(run), largest_count, faulty};
 }
 
 }  // namespace selvage::report

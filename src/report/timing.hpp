@@ -9,9 +9,13 @@
 
 #include "halo/exchange.hpp"
 #include "report/comparison.hpp"
-#include "solver/simulation.hpp"
 
 namespace selvage::report {
+
+inline constexpr double microseconds = 1e6;
+inline constexpr int most_exchanges_per_turn = 2000;
+// A faulty strategy may leak with each exchange, and must stay far below what MPI can hold.
+inline constexpr int most_faulty_exchanges_per_turn = 10;
 
 // Something to time, and what was measured.
 struct Runner {
@@ -32,11 +36,11 @@ struct Budget {
 // changes, so that a drift in the machine's speed meets all alike.
 void take_turns(std::vector<Runner>& runners, const Budget& budget, MPI_Comm comm);
 
-// Writes the outgoing messages, exchanges them, and reads the incoming ones.
-Runner exchange_runner(std::shared_ptr<halo::Exchange> exchange);
+// Writes the outgoing messages, exchanges them, and reads the incoming ones. Of several
+// exchanges, it gives the mean time.
+Runner exchange_runner(std::vector<std::shared_ptr<halo::Exchange>> exchanges);
 
-// Takes steps, but never past `sound_steps`, and appends this rank's phases at each turn.
-Runner step_runner(solver::Simulation& simulation, std::shared_ptr<halo::Exchange> exchange,
-                   std::int64_t sound_steps, std::vector<Phases>& turns);
+// Collective. Every rank gets the same number, and so takes the same decisions.
+double largest(double value, MPI_Comm comm);
 
 }  // namespace selvage::report

@@ -4,16 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "report/statistics.hpp"
 
 namespace selvage::report {
 namespace {
-
-std::string range_in_words(const std::string& least, const std::string& most) {
-  return least == most ? least : least + " to " + most;
-}
 
 void add_timing(std::vector<std::string>& row, const Timing& timing) {
   if (timing.samples_us.empty()) {
@@ -61,34 +56,21 @@ bool is_noisy(const Workload& workload) {
 
 }  // namespace
 
-std::string figure(double value) {
-  if (value == 0) return "0";
-  const int decimals = 2 - static_cast<int>(std::floor(std::log10(value * 1.0005)));
-  return fmt::format("{:.{}f}", value, std::clamp(decimals, 0, 3));
-}
-
-std::string size_in_words(double bytes) {
-  for (const char* unit : {"B", "KiB", "MiB"}) {
-    if (bytes < 1024) return fmt::format("{:g} {}", std::round(bytes * 10) / 10, unit);
-    bytes /= 1024;
-  }
-  return fmt::format("{:g} GiB", std::round(bytes * 10) / 10);
-}
-
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string title_of(const Comparison& run) {
   if (!run.label.empty()) return run.label;
-  return fmt::format("{}, {}, {}, {}", run.case_name, counted(run.cells, "cell"),
+  return fmt::format("{}, {}, {}, {}", run.case_name,
+                     run.recording ? fmt::format("exchange {}", run.recording->exchange)
+                                   : counted(run.cells, "cell"),
                      counted(run.job.ranks, "rank"), run.job.library);
 }
 
 std::vector<std::string> describe(const Comparison& run) {
   const Job& job = run.job;
   std::vector<std::string> lines{
-      fmt::format("{}: {}, {}", run.case_name, run.physics, counted(run.cells, "cell")),
+      run.recording
+          ? fmt::format("{}: exchange {} of {}, {}", run.case_name, run.recording->exchange,
+                        run.recording->exchanges, run.recording->place)
+          : fmt::format("{}: {}, {}", run.case_name, run.physics, counted(run.cells, "cell")),
       fmt::format("{} on {} ({}), {}, {}", counted(job.ranks, "rank"), counted(job.hosts, "host"),
                   job.processor, job.library, job.thread_level)};
   if (job.oversubscribed) {
@@ -96,6 +78,8 @@ std::vector<std::string> describe(const Comparison& run) {
         "There are more ranks than cores: the checks hold, but the times mostly show the "
         "scheduler.");
   }
+  if (run.recording)
+    lines.insert(lines.end(), run.recording->notes.begin(), run.recording->notes.end());
   return lines;
 }
 
@@ -104,9 +88,13 @@ std::vector<std::string> describe(const Workload& workload, int ranks) {
   for (const Result& result : workload.results) {
     repeats = std::max(repeats, result.step.samples_us.size());
   }
-  std::vector<std::string> lines{fmt::format(
-      "Order {}: {}, checksums after {}, {}", workload.order, counted(workload.nodes, "node"),
-      counted(workload.steps, "step"), counted(static_cast<std::int64_t>(repeats), "repeat"))};
+  const std::string checked =
+      workload.order == 0
+          ? "Replay: checksums after " + counted(workload.steps, "exchange")
+          : fmt::format("Order {}: {}, checksums after {}", workload.order,
+                        counted(workload.nodes, "node"), counted(workload.steps, "step"));
+  std::vector<std::string> lines{checked + ", " +
+                                 counted(static_cast<std::int64_t>(repeats), "repeat")};
   if (workload.messages.empty()) {
     lines.emplace_back("No rank has a neighbour, so nothing is exchanged.");
     return lines;

@@ -5,17 +5,15 @@
 #include <string_view>
 #include <vector>
 
+#include "base/counted.hpp"
+#include "display/words.hpp"
 #include "report/comparison.hpp"
 
 // The words and figures that the terminal and the page share, as plain text.
 namespace selvage::report {
 
-// Three significant digits, with no exponent.
-std::string figure(double value);
-// "512 B", "1.5 KiB".
-std::string size_in_words(double bytes);
-// "1 rank", "4 ranks".
-std::string counted(std::int64_t count, std::string_view noun);
+using namespace display;
+using selvage::counted;
 
 // The user's label, or else one made of the case, the ranks and the library.
 std::string title_of(const Comparison& run);
@@ -23,16 +21,7 @@ std::string title_of(const Comparison& run);
 std::vector<std::string> describe(const Comparison& run);
 std::vector<std::string> describe(const Workload& workload, int ranks);
 
-struct Column {
-  std::string heading;
-  bool numeric = false;
-};
-
-struct Table {
-  std::vector<Column> columns;
-  std::vector<std::vector<std::string>> rows;  // one for each result
-};
-
+// One row for each result.
 Table tabulate(const Workload& workload);
 inline constexpr std::string_view table_key =
     "Microseconds: the median, ± half the interquartile range. Pack, post and wait are per step.";

@@ -1,4 +1,4 @@
-if(NOT TARGET selvage::report)
+if(NOT SELVAGE_SOLVER)
   return()
 endif()
 

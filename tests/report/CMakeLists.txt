@@ -1,14 +1,10 @@
-if(NOT TARGET selvage::report)
+selvage_gtest(report SOURCES test_statistics.cpp LIBRARIES selvage::report)
+
+if(NOT SELVAGE_SOLVER)
   return()
 endif()
 
-selvage_gtest(report SOURCES test_statistics.cpp LIBRARIES selvage::report)
-
-add_executable(own_strategies own_strategies.cpp)
-if(TARGET selvage::watch)
-  target_link_libraries(own_strategies PRIVATE selvage::watch)
-endif()
-target_link_libraries(own_strategies PRIVATE selvage::capi)
-
-selvage_pytest(compare)
 selvage_pytest(saved_runs)
+add_executable(own_strategies own_strategies.cpp)
+target_link_libraries(own_strategies PRIVATE selvage::watch selvage::capi)
+selvage_pytest(compare)

@@ -5,7 +5,7 @@
 #include <vector>
 
 // Charts as inline SVG, coloured by the page's style sheet. All text given here is escaped.
-namespace selvage::report {
+namespace selvage::display {
 
 std::string escaped(std::string_view text);
 
@@ -57,7 +57,8 @@ struct Cell {
   std::string tip;
 };
 
+// A cell covers `span` rows and columns, from its own on.
 std::string matrix_chart(const std::string& rows, const std::string& columns, int size,
-                         const std::vector<Cell>& cells);
+                         const std::vector<Cell>& cells, int span = 1);
 
-}  // namespace selvage::report
+}  // namespace selvage::display

@@ -1,13 +1,13 @@
-#include "report/svg.hpp"
+#include "display/svg.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "report/wording.hpp"
+#include "display/words.hpp"
 
-namespace selvage::report {
+namespace selvage::display {
 namespace {
 
 using Scale = Axis::Scale;
@@ -222,18 +222,19 @@ std::string bar_chart(const Axis& x, const std::vector<Bar>& bars) {
 }
 
 std::string matrix_chart(const std::string& rows, const std::string& columns, int size,
-                         const std::vector<Cell>& cells) {
+                         const std::vector<Cell>& cells, int span) {
   const Frame frame{.left = 150, .right = 450};
   const Ruler across(Scale::index, {size - 1.0}, frame.left, frame.right);
   const Ruler down(Scale::index, {size - 1.0}, frame.top, frame.bottom);
   std::string svg = x_axis(frame, across, columns) + y_axis(frame, down, rows);
   for (const Cell& cell : cells) {
-    const Frame place{across.pixel(cell.column - 0.5), across.pixel(cell.column + 0.5),
-                      down.pixel(cell.row - 0.5), down.pixel(cell.row + 0.5)};
+    const Frame place{
+        across.pixel(cell.column - 0.5), across.pixel(std::min(cell.column + span, size) - 0.5),
+        down.pixel(cell.row - 0.5), down.pixel(std::min(cell.row + span, size) - 0.5)};
     svg += box(fmt::format(R"(class="cell" fill-opacity="{:.2f}")", 0.2 + 0.8 * cell.weight), place,
                cell.tip);
   }
   return whole_chart(frame, svg);
 }
 
-}  // namespace selvage::report
+}  // namespace selvage::display

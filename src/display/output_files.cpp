@@ -1,0 +1,31 @@
+#include "display/output_files.hpp"
+
+#include "base/error.hpp"
+
+namespace selvage::display {
+
+using Path = std::filesystem::path;
+
+Path output_stem(const std::string& given, const Path& usual) {
+  Path stem = given.empty() ? usual : Path(given);
+  std::error_code absent;
+  if (!stem.has_filename() || (!given.empty() && is_directory(stem, absent)))
+    stem /= usual.filename();
+  for (const char* extension : {".html", ".csv", ".json"}) {
+    if (stem.extension() == extension) stem.replace_extension();
+  }
+  return stem;
+}
+
+void prepare_output(OutputGuard& guard, const std::string& flag, const Path& file) {
+  if (file.empty()) return;
+  guard.writes(flag, file);
+  std::error_code failure;
+  const Path folder = absolute(file).parent_path();
+  if (!exists(file, failure)) create_directories(folder, failure);
+  if (failure)
+    throw bad_input("cannot write in the folder {}: {}", folder.string(), failure.message());
+  require_writable_file(flag, file);
+}
+
+}  // namespace selvage::display
