@@ -1,4 +1,5 @@
-// What the recorder adds to MPI calls, in time ("time") or in memory ("sound", "leak", "tags").
+// What the recorder adds to MPI calls, in time ("time") or in memory ("sound", "leak", "tags",
+// "paths").
 #include <dlfcn.h>
 #include <mpi.h>
 #include <sys/resource.h>
@@ -88,6 +89,24 @@ void reduce(const Functions& mpi) {
   mpi.allreduce(out, in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
+// Calls `pattern` from below this many frames. Each has an address of its own, and one that varies
+// with `route`, so that the routes are different call paths.
+template <int frames>
+[[gnu::noinline]] void descend(void (*pattern)(const Functions&), const Functions& mpi,
+                               unsigned route = 0) {
+  if constexpr (frames == 1) {
+    pattern(mpi);
+  } else if (route % 2 == 0) {
+    descend<frames - 1>(pattern, mpi, route / 2);
+    asm volatile("nop");  // keeps the two calls apart
+  } else {
+    descend<frames - 1>(pattern, mpi, route / 2);
+  }
+  asm volatile("");  // no tail call
+}
+
+constexpr int depth = 12;
+
 void time_pattern(const char* name, int calls, void (*pattern)(const Functions&)) {
   constexpr int repeats = 200;
   const Functions sides[] = {Functions{}, unwatched()};
@@ -96,7 +115,8 @@ void time_pattern(const char* name, int calls, void (*pattern)(const Functions&)
     double seconds[2];
     for (int side = 0; side < 2; ++side) {
       const selvage::Stopwatch watch;
-      for (int repeat = 0; repeat < repeats; ++repeat) pattern(sides[side]);
+      for (int repeat = 0; repeat < repeats; ++repeat)
+        descend<depth>(pattern, sides[side], repeat % 4);
       seconds[side] = watch.seconds();
     }
     added.push_back(1e9 * (seconds[0] - seconds[1]) / (repeats * calls));
@@ -131,12 +151,23 @@ void make_calls(std::string_view how) {
   }
 }
 
+// More paths than the recorder keeps.
+void take_many_paths() {
+  for (unsigned route = 0; route < 1U << 16; ++route) descend<24>(halo, Functions{}, route);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   const std::string_view job = argc > 1 ? argv[1] : "time";
-  job == "time" ? time_calls() : make_calls(job);
+  if (job == "time") {
+    time_calls();
+  } else if (job == "paths") {
+    take_many_paths();
+  } else {
+    make_calls(job);
+  }
   MPI_Finalize();
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

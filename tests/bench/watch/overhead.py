@@ -35,10 +35,10 @@ def main() -> None:
             return float(json.loads(Path(folder, "run.json").read_text())["ns_per_node_stage"])
 
         print(launch(1, selvage, "watch", "--", bench, "time"), end="")
-        for job, options in (("sound", []), ("leak", []), ("tags", ["--strict"])):
+        for job, options in (("sound", []), ("leak", []), ("tags", ["--strict"]), ("paths", [])):
             watched = int(launch(1, selvage, "watch", *options, "--", bench, job))
             added = (watched - int(launch(1, bench, job))) / 1024
-            print(f"Ten million calls, {' '.join([job, *options]):15} {added:6.1f} MiB added")
+            print(f"Memory, {' '.join([job, *options]):15} {added:6.1f} MiB added")
         if arguments.pairs > 1:
             pairs = [(step_time("true"), step_time("false")) for _ in range(arguments.pairs)]
             low, median, high = statistics.quantiles(on / off for on, off in pairs)
