@@ -3,6 +3,7 @@
 
 #include "capi/handle.hpp"
 #include "solver/measures.hpp"
+#include "solver/monitors.hpp"
 
 using namespace selvage;
 
@@ -107,6 +108,29 @@ int selvage_get_totals(selvage_solver* solver, double* totals, int64_t count) {
     std::ranges::copy(solver::totals(simulation).conserved, all.begin());
   };
   return with_array(solver, "get_totals", totals, count, selvage_variables(solver), read);
+}
+
+int selvage_get_force(selvage_solver* solver, const char* group, double* pressure, double* viscous,
+                      int64_t count) {
+  const auto read = [&](const solver::Simulation& simulation, std::span<double> first_part) {
+    if (group == nullptr || viscous == nullptr) {
+      throw bad_input("get_force needs a group, and a place for each part of the force");
+    }
+    const solver::Force force = solver::Forces(simulation, {group}, {"get_force"}).measure()[0];
+    std::ranges::copy(force.pressure, first_part.begin());
+    std::ranges::copy(force.viscous, viscous);
+  };
+  return with_array(solver, "get_force", pressure, count, selvage_dimension(solver), read);
+}
+
+int selvage_get_probe(selvage_solver* solver, const double* point, int64_t coordinates,
+                      double* values, int64_t count) {
+  const auto read = [&](const solver::Simulation& simulation, std::span<double> all) {
+    if (point == nullptr || coordinates < 0) throw bad_input("get_probe needs a point");
+    const std::vector<double> x(point, point + coordinates);
+    std::ranges::copy(solver::Probes(simulation, {x}, {"get_probe"}).measure()[0], all.begin());
+  };
+  return with_array(solver, "get_probe", values, count, selvage_variables(solver), read);
 }
 
 int selvage_get_checksum(selvage_solver* solver, char digits[17]) {

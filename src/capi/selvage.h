@@ -82,6 +82,13 @@ int selvage_get_cell_numbers(selvage_solver* solver, int64_t* numbers, int64_t c
 
 /* Collective, between steps. The integral of each variable. */
 int selvage_get_totals(selvage_solver* solver, double* totals, int64_t count);
+/* Collective, between steps. The force of the fluid on a boundary group, given by name or number.
+ * Each part has `count` entries, one for each direction. */
+int selvage_get_force(selvage_solver* solver, const char* group, double* pressure, double* viscous,
+                      int64_t count);
+/* Collective, between steps, with the same point on every rank. The primitive variables there. */
+int selvage_get_probe(selvage_solver* solver, const double* point, int64_t coordinates,
+                      double* values, int64_t count);
 /* Collective, between steps. Sixteen hexadecimal digits and a null character. */
 int selvage_get_checksum(selvage_solver* solver, char digits[17]);
 

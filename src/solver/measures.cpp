@@ -21,7 +21,8 @@ void reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op operation
   requests.wait();
 }
 
-// The value of each sum over all ranks.
+}  // namespace
+
 std::vector<double> add_over_ranks(std::vector<ExactSum> sums, MPI_Comm communicator) {
   std::vector<std::int64_t> words;
   for (ExactSum& sum : sums) {
@@ -37,8 +38,6 @@ std::vector<double> add_over_ranks(std::vector<ExactSum> sums, MPI_Comm communic
   }
   return values;
 }
-
-}  // namespace
 
 void reduce(std::span<double> values, MPI_Op operation, MPI_Comm communicator) {
   reduce(values.data(), values.size(), MPI_DOUBLE, operation, communicator);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/exact_sum.hpp"
 #include "solver/simulation.hpp"
 
 // Figures of the whole solution. All are collective, and give the same bits on every rank and for
@@ -33,6 +34,9 @@ std::string checksum(const Simulation& simulation);
 
 // The cause and place of the first unphysical value.
 std::string describe_fault(const Simulation& simulation);
+
+// The value of each sum over all ranks.
+std::vector<double> add_over_ranks(std::vector<ExactSum> sums, MPI_Comm communicator);
 
 // Replaces each value by its reduction over the ranks, yielding the core if they outnumber cores.
 void reduce(std::span<double> values, MPI_Op operation, MPI_Comm communicator);

@@ -52,6 +52,9 @@ void measure(Summary& summary, const Simulation& simulation, const PhaseSeconds&
   summary.checksum = checksum(simulation);
   summary.final_totals = totals(simulation).conserved;
   if (simulation.setup().exact) summary.errors = error_norms(simulation);
+  const Monitors monitors(simulation);
+  summary.forces = monitors.forces().measure();
+  summary.probes = monitors.probes().measure();
 
   summary.mean_seconds = summary.longest_seconds = seconds;
   summary.loop_seconds = std::accumulate(seconds.begin(), seconds.end(), 0.0);
@@ -86,6 +89,10 @@ std::string to_json(const Summary& summary, const Simulation& simulation) {
   json["checksum"] = summary.checksum;
   json["error"] = {{"l2", summary.errors.l2}, {"linf", summary.errors.linf}};
   json["integrals"] = {{"initial", summary.initial_totals}, {"final", summary.final_totals}};
+  for (const Force& force : summary.forces) {
+    json["forces"][force.group] = {{"pressure", force.pressure}, {"viscous", force.viscous}};
+  }
+  if (!summary.probes.empty()) json["probes"] = summary.probes;
   json["ns_per_node_stage"] = summary.ns_per_node_stage;
   json["loop_seconds"] = summary.loop_seconds;
   for (std::size_t phase = 0; phase < phase_names.size(); ++phase) {

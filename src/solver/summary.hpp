@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "solver/measures.hpp"
+#include "solver/monitors.hpp"
 #include "solver/phases.hpp"
 #include "solver/simulation.hpp"
 #include "solver/soak.hpp"
@@ -23,6 +24,8 @@ struct Summary {
   ErrorNorms errors;  // empty unless analysis.exact is set
   std::vector<double> initial_totals;
   std::vector<double> final_totals;
+  std::vector<Force> forces;
+  std::vector<std::vector<double>> probes;
 
   double loop_seconds = 0;
   double ns_per_node_stage = 0;
