@@ -1,5 +1,6 @@
-! Times an exchange on a periodic grid beside one written by hand and PETSc's DMDA, in turn in one
-! launch: mpirun -n 2 bench_grid [CELLS...]. The ranks lie along x, then y, then z.
+! Times an exchange on a grid beside one written by hand and PETSc's DMDA, in turn in one launch:
+! mpirun -n 2 bench_grid [CELLS...]. The ranks lie along x, then y, then z, in a box that is first
+! periodic and then closed.
 program bench_grid
   use, intrinsic :: iso_c_binding, only: c_double, c_int
   use, intrinsic :: iso_fortran_env, only: real64
@@ -9,9 +10,9 @@ program bench_grid
   implicit none
 
   interface
-    subroutine dmda_create(n, ghosts, ranks, array) bind(c)
+    subroutine dmda_create(n, ghosts, periodic, ranks, array) bind(c)
       import
-      integer(c_int), value :: n, ghosts
+      integer(c_int), value :: n, ghosts, periodic
       integer(c_int), intent(in) :: ranks(3)
       real(c_double), target :: array(*)
     end subroutine
@@ -37,7 +38,8 @@ program bench_grid
   type(halo_plan) :: plain, chosen
   real(real64), allocatable, target :: q(:, :, :, :)
   integer, allocatable :: sizes(:)
-  integer :: me, ranks, layout(3), coordinates(3), size_number, direction
+  integer :: me, ranks, layout(3), coordinates(3), box, size_number, direction
+  logical :: periodic
   character(16) :: word
 
   call MPI_Init()
@@ -49,11 +51,14 @@ program bench_grid
     read (word, *) sizes(size_number)
   end do
   if (size(sizes) == 0) sizes = [16, 48]
-  if (me == 0) print '(a)', "cells split | by hand, us | by hand over: waitall-both    auto  start, finish" &
-    //" | DMDA, us  over auto | auto chose"
-  do size_number = 1, size(sizes)
-    do direction = 1, 3
-      call compare(sizes(size_number), direction)
+  if (me == 0) print '(a)', "periodic cells split | by hand, us | by hand over: waitall-both    auto"// &
+    "  start, finish | DMDA, us  over auto | auto chose"
+  do box = 1, 2
+    periodic = box == 1
+    do size_number = 1, size(sizes)
+      do direction = 1, 3
+        call compare(sizes(size_number), direction)
+      end do
     end do
   end do
   call plain%free()
@@ -73,7 +78,7 @@ contains
     character(:), allocatable :: choice
     layout = 1
     layout(split) = ranks
-    call MPI_Cart_create(MPI_COMM_WORLD, 3, layout, [.true., .true., .true.], .false., cart)
+    call MPI_Cart_create(MPI_COMM_WORLD, 3, layout, spread(periodic, 1, 3), .false., cart)
     call MPI_Cart_coords(cart, me, 3, coordinates)
     call set_up(cart, cells)
     if (allocated(q)) deallocate (q)
@@ -81,7 +86,7 @@ contains
     call plain%create_grid(cart, [n, n, n], ghosts=g)
     call chosen%create_grid(cart, [n, n, n], ghosts=g, strategy="auto")
 #ifdef WITH_PETSC
-    call dmda_create(n, g, layout, q)
+    call dmda_create(n, g, merge(1, 0, periodic), layout, q)
 #endif
     do method = 1, methods
       call verify(method)
@@ -100,8 +105,8 @@ contains
     call MPI_Comm_free(cart)
     if (me /= 0) return
     ! Ratios are taken round by round, so that slow spells of the machine cancel.
-    write (*, '(i5, a6, f14.1, f29.2, f8.2, f15.2)', advance="no") n, "xyz"(split:split), &
-      1e6*median(seconds(:, by_hand)), &
+    write (*, '(l8, i6, a6, f14.1, f29.2, f8.2, f15.2)', advance="no") periodic, n, &
+      "xyz"(split:split), 1e6*median(seconds(:, by_hand)), &
       (median(seconds(:, by_hand)/seconds(:, method)), method=waitall_both, apart)
     if (methods == dmda_q) write (*, '(2f11.2)', advance="no") 1e6*median(seconds(:, dmda_q)), &
       median(seconds(:, dmda_q)/seconds(:, automatic_q))
@@ -136,8 +141,10 @@ contains
     logical :: right
     allocate (numbers(1 - g:n + g, 1 - g:n + g, 1 - g:n + g))
     do k = 1 - g, n + g; do j = 1 - g, n + g; do i = 1 - g, n + g
-      at = modulo(n*coordinates + [i, j, k] - 1, n*layout)
+      at = n*coordinates + [i, j, k] - 1
+      if (periodic) at = modulo(at, n*layout)
       numbers(i, j, k) = 1 + at(1) + n*layout(1)*(at(2) + n*layout(2)*at(3))
+      if (any(at < 0 .or. at >= n*layout)) numbers(i, j, k) = 0
     end do; end do; end do
     rho = 0
     rho(1:n, 1:n, 1:n) = numbers(1:n, 1:n, 1:n)

@@ -88,20 +88,32 @@ contains
         p(i - g, j, k) = p(n - g + i, j, k); p(n + i, j, k) = p(i, j, k)
       end do; end do; end do
     case (2)
-      do k = 1, n; do j = 1, g
-        r(:, j - g, k) = r(:, n - g + j, k); r(:, n + j, k) = r(:, j, k)
-        v(:, :, j - g, k) = v(:, :, n - g + j, k); v(:, :, n + j, k) = v(:, :, j, k)
-        m(:, j - g, k) = m(:, n - g + j, k); m(:, n + j, k) = m(:, j, k)
-        p(:, j - g, k) = p(:, n - g + j, k); p(:, n + j, k) = p(:, j, k)
-      end do; end do
-    case (3)
-      do k = 1, g
-        r(:, :, k - g) = r(:, :, n - g + k); r(:, :, n + k) = r(:, :, k)
-        v(:, :, :, k - g) = v(:, :, :, n - g + k); v(:, :, :, n + k) = v(:, :, :, k)
-        m(:, :, k - g) = m(:, :, n - g + k); m(:, :, n + k) = m(:, :, k)
-        p(:, :, k - g) = p(:, :, n - g + k); p(:, :, n + k) = p(:, :, k)
+      do k = 1, n
+        call copy_cells(g*(n + 2*g), r(1 - g, n - g + 1, k), v(1, 1 - g, n - g + 1, k), &
+                        m(1 - g, n - g + 1, k), p(1 - g, n - g + 1, k), r(1 - g, 1 - g, k), &
+                        v(1, 1 - g, 1 - g, k), m(1 - g, 1 - g, k), p(1 - g, 1 - g, k))
+        call copy_cells(g*(n + 2*g), r(1 - g, 1, k), v(1, 1 - g, 1, k), m(1 - g, 1, k), &
+                        p(1 - g, 1, k), r(1 - g, n + 1, k), v(1, 1 - g, n + 1, k), &
+                        m(1 - g, n + 1, k), p(1 - g, n + 1, k))
       end do
+    case (3)
+      call copy_cells(g*(n + 2*g)**2, r(:, :, n - g + 1:), v(:, :, :, n - g + 1:), &
+                      m(:, :, n - g + 1:), p(:, :, n - g + 1:), r, v, m, p)
+      call copy_cells(g*(n + 2*g)**2, r(:, :, 1:), v(:, :, :, 1:), m(:, :, 1:), p(:, :, 1:), &
+                      r(:, :, n + 1:), v(:, :, :, n + 1:), m(:, :, n + 1:), p(:, :, n + 1:))
     end select
+  end subroutine
+
+  ! Cells that follow one another in memory, which the compiler copies with memcpy.
+  subroutine copy_cells(cells, r, v, m, p, to_r, to_v, to_m, to_p)
+    integer, intent(in) :: cells
+    real(real64), intent(in) :: r(cells), v(3*cells)
+    logical, intent(in) :: m(cells)
+    complex(real64), intent(in) :: p(cells)
+    real(real64), intent(inout) :: to_r(cells), to_v(3*cells)
+    logical, intent(inout) :: to_m(cells)
+    complex(real64), intent(inout) :: to_p(cells)
+    to_r = r; to_v = v; to_m = m; to_p = p
   end subroutine
 
   ! Lays the message's four parts over the buffer.
@@ -155,19 +167,21 @@ contains
     real(real64), intent(inout) :: v(3*(n + 2*g), 1 - g:n + g, 1 - g:n + g)
     logical, intent(inout) :: m(n + 2*g, 1 - g:n + g, 1 - g:n + g)
     complex(real64), intent(inout) :: p(n + 2*g, 1 - g:n + g, 1 - g:n + g)
-    real(real64), intent(inout) :: br(n + 2*g, count(2), count(3)), bv(3*(n + 2*g), count(2), count(3))
-    logical, intent(inout) :: bm(n + 2*g, count(2), count(3))
-    complex(real64), intent(inout) :: bp(n + 2*g, count(2), count(3))
-    associate (j0 => first(2), j1 => first(2) + count(2) - 1, &
-               k0 => first(3), k1 => first(3) + count(3) - 1)
+    real(real64), intent(inout) :: br(count(1)*count(2), *), bv(3*count(1)*count(2), *)
+    logical, intent(inout) :: bm(count(1)*count(2), *)
+    complex(real64), intent(inout) :: bp(count(1)*count(2), *)
+    integer :: j, k, plane
+    j = first(2)
+    do plane = 1, count(3)
+      k = first(3) + plane - 1
       if (packing) then
-        br = r(:, j0:j1, k0:k1); bv = v(:, j0:j1, k0:k1)
-        bm = m(:, j0:j1, k0:k1); bp = p(:, j0:j1, k0:k1)
+        call copy_cells(count(1)*count(2), r(1, j, k), v(1, j, k), m(1, j, k), p(1, j, k), &
+                        br(1, plane), bv(1, plane), bm(1, plane), bp(1, plane))
       else
-        r(:, j0:j1, k0:k1) = br; v(:, j0:j1, k0:k1) = bv
-        m(:, j0:j1, k0:k1) = bm; p(:, j0:j1, k0:k1) = bp
+        call copy_cells(count(1)*count(2), br(1, plane), bv(1, plane), bm(1, plane), bp(1, plane), &
+                        r(1, j, k), v(1, j, k), m(1, j, k), p(1, j, k))
       end if
-    end associate
+    end do
   end subroutine
 
 end module
