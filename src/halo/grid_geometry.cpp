@@ -227,9 +227,10 @@ class GridGeometry final : public Geometry {
       found = first;
     }
     if (found) return *found;
-    throw bad_input("{} has the shape {}, which does not hold the grid's {}, ghosts included{}",
+    throw bad_input("{} has the shape {}, which does not hold the grid's {}, ghosts included{}{}",
                     argument.name(), shape_text(field.axes), shape_text(shape_),
-                    field.first_axis ? fmt::format(", at dim={}", *field.first_axis + 1) : "");
+                    field.first_axis ? fmt::format(", at dim={}", *field.first_axis + 1) : "",
+                    why_empty(field));
   }
 
   const Packer& packer_for(const Transfer& transfer) {

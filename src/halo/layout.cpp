@@ -74,6 +74,13 @@ Layout read_shaped(const Field& field, int first, int count, const Argument& arg
   return layout;
 }
 
+std::string_view why_empty(const Field& field) {
+  if (!field.axes.empty() && field.axes.back().extent == 0 && field.data != nullptr) {
+    return "; an array of assumed size, u(n, *), must be passed as a section, u(:, :m)";
+  }
+  return field.data == nullptr ? "; it has no memory, and may not have been allocated" : "";
+}
+
 std::string shape_text(std::span<const Axis> axes) {
   std::string text;
   for (const Axis& axis : axes) text += fmt::format("{}{}", text.empty() ? "" : ", ", axis.extent);

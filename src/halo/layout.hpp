@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "halo/field.hpp"
 
@@ -44,6 +45,9 @@ inline bool has_shape(const Field& field) { return !field.axes.empty() && !field
 // Both throw bad input. The second takes `count` axes from `first` on as those of the entries.
 Layout read_flat(const Field& field, const Argument& argument);
 Layout read_shaped(const Field& field, int first, int count, const Argument& argument);
+
+// The likely cause of an array that has no values, to end a message with; otherwise empty.
+std::string_view why_empty(const Field& field);
 
 // "(3, 4)"
 std::string shape_text(std::span<const Axis> axes);

@@ -210,11 +210,14 @@ class Plan::Parts {
       if (static_cast<std::size_t>(layout.entries) >= needed) continue;
       const Field& field = fields[i];
       const bool by_last_axis = has_shape(field) && field.axes.size() > 1 && !field.first_axis;
-      throw bad_input(
-          "{} has {} values, but its indices need {} entries of {}{}",
-          Argument{me_, i, fields.size()}.name(), field.data != nullptr ? field.length : 0, needed,
-          layout.signature.block * layout.signature.planes,
-          by_last_axis ? "; the last dimension counts them, unless dim= names another" : "");
+      std::string_view advice = why_empty(field);
+      if (advice.empty() && by_last_axis) {
+        advice = "; the last dimension counts them, unless dim= names another";
+      }
+      throw bad_input("{} has {} values, but its indices need {} entries of {}{}",
+                      Argument{me_, i, fields.size()}.name(),
+                      field.data != nullptr ? field.length : 0, needed,
+                      layout.signature.block * layout.signature.planes, advice);
     }
   }
 

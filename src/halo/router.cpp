@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "comm/agree.hpp"
+#include "comm/sparse.hpp"
 #include "halo/combine.hpp"
 
 namespace selvage::halo {
@@ -34,12 +35,29 @@ const char* difference(std::span<const Signature> a, std::span<const Signature> 
   return one->type != other->type ? "types" : "block sizes";
 }
 
+// Collective. A rank with no neighbour would hear no label, and wait alone to set a new route up.
+// So it exchanges labels with the next rank.
+std::vector<int> find_label_peers(MPI_Comm comm, const std::vector<Traffic>& traffic) {
+  const int me = comm::rank(comm);
+  const int next = (me + 1) % comm::size(comm);
+  const auto is_own = [&](const Traffic& one) { return one.rank == me; };
+  comm::ByRank<char> asked;
+  if (next != me && std::all_of(traffic.begin(), traffic.end(), is_own)) asked[next] = {1};
+  asked.merge(comm::sparse_exchange(comm, asked));
+  std::vector<int> peers;
+  for (const auto& request : asked) peers.push_back(request.first);
+  return peers;
+}
+
 }  // namespace
 
 Router::Router(MPI_Comm comm, const Geometry& geometry, const StrategyInfo& strategy)
-    : comm_(comm), geometry_(geometry), strategy_(strategy.name) {
+    : comm_(comm),
+      geometry_(geometry),
+      strategy_(strategy.name),
+      label_peers_(find_label_peers(comm, geometry.traffic(false))) {
   if (!strategy.built_in || !strategy.safe()) {
-    labels_only_.emplace(comm, geometry.traffic(false), 0, true, default_strategy);
+    labels_only_.emplace(comm, labelled_traffic(false), 0, true, default_strategy);
   }
 }
 
@@ -128,8 +146,16 @@ std::size_t Router::channel_for(bool reverse, std::size_t entry_bytes) {
       return route.channel;
     }
   }
-  channels_.emplace_back(comm_, geometry_.traffic(reverse), entry_bytes, !labels_only_, strategy_);
+  const bool labelled = !labels_only_;
+  channels_.emplace_back(comm_, labelled ? labelled_traffic(reverse) : geometry_.traffic(reverse),
+                         entry_bytes, labelled, strategy_);
   return channels_.size() - 1;
+}
+
+std::vector<Traffic> Router::labelled_traffic(bool reverse) const {
+  std::vector<Traffic> traffic = geometry_.traffic(reverse);
+  for (const int rank : label_peers_) traffic.push_back({rank, 0, 0});
+  return traffic;
 }
 
 }  // namespace selvage::halo

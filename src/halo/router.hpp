@@ -56,10 +56,12 @@ class Router {
   std::optional<Disagreement> announce(int label);
   [[noreturn]] void fail(const std::string& mine, const Disagreement& other);
   std::size_t channel_for(bool reverse, std::size_t entry_bytes);
+  std::vector<Traffic> labelled_traffic(bool reverse) const;
 
   MPI_Comm comm_;
   const Geometry& geometry_;
   std::string strategy_;
+  std::vector<int> label_peers_;  // ranks with which only labels are exchanged
   // A user's routine gets messages without labels, as does a strategy that may spoil them.
   std::optional<Channel> labels_only_;
   std::deque<Channel> channels_;

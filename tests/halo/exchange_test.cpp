@@ -103,7 +103,7 @@ TEST(Exchange, EveryStrategyLendsAlignedBuffersAndDrainsWhenDestroyed) {
 }
 
 TEST(Exchange, RanksThatDisagreeAllGetTheError) {
-  if (ranks() == 1) GTEST_SKIP();
+  if (ranks() == 1) GTEST_SKIP() << "needs several ranks";
   const auto create = [](const std::vector<halo::Peer>& peers, const char* name = "sendrecv") {
     const Exchange exchange(MPI_COMM_WORLD, peers, name);
   };
@@ -127,7 +127,7 @@ TEST(Naive, PostsOneSendPerPeerWithTagOneAndCompletesNone) {
 }
 
 TEST(Chunked, GivesEachChunkItsOwnTag) {
-  if (ranks() != 2) GTEST_SKIP();
+  if (ranks() != 2) GTEST_SKIP() << "needs two ranks";
   Exchange exchange(MPI_COMM_WORLD, ring(2 * 4096 + 1), "chunked");
   low_tags_sent = 0;
   EXPECT_TRUE(halo::verify(exchange, 1).passed());
@@ -135,7 +135,7 @@ TEST(Chunked, GivesEachChunkItsOwnTag) {
 }
 
 TEST(Chunked, CountsTheRequestsThatItsThreadsHaveOpen) {
-  if (ranks() != 2) GTEST_SKIP();
+  if (ranks() != 2) GTEST_SKIP() << "needs two ranks";
   Exchange exchange(MPI_COMM_WORLD, ring(3 * 4096), "chunked");
   if (me() == 0) {
     exchange.start();
@@ -148,7 +148,7 @@ TEST(Chunked, CountsTheRequestsThatItsThreadsHaveOpen) {
 }
 
 TEST(Windows, AreRefusedBeforeTheyAreAskedForIfThereIsNoRoom) {
-  if (ranks() == 1) GTEST_SKIP();
+  if (ranks() == 1) GTEST_SKIP() << "needs several ranks";
   const auto kind = comm::Window::Kind::shared_memory;
   EXPECT_EQ(comm::why_no_room(MPI_COMM_WORLD, kind, 1000), "");
   expect_error<halo::Unavailable>("its window needs", [&] {
@@ -188,7 +188,7 @@ void spoiling_routine(MPI_Comm comm, int neighbours, const halo::Message* messag
 }
 
 TEST(Verify, CountsWrongAndStaleHalos) {
-  if (ranks() == 1) GTEST_SKIP();
+  if (ranks() == 1) GTEST_SKIP() << "needs several ranks";
   static int calls = 0;
   ASSERT_EQ(selvage_halo_register("spoiling", spoiling_routine, nullptr, &calls, nullptr), 0);
   Exchange spoiling(MPI_COMM_WORLD, ring(7), "spoiling");

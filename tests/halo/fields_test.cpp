@@ -113,7 +113,7 @@ void expect_disagreement(const std::string& strategy, bool both_known) {
 }
 
 TEST(Fields, OfDifferentTypesOnDifferentRanksAreAnErrorAlsoAfterTheFirstExchange) {
-  if (ranks() == 1) return;
+  if (ranks() == 1) GTEST_SKIP() << "needs several ranks";
   halo::register_routine("swap", [](MPI_Comm comm, std::span<const halo::Message> messages) {
     for (const halo::Message& one : messages) {
       EXPECT_EQ(one.send_count, ranks() == 2 ? 2 : 1) << "a user's routine sees no label";
@@ -125,6 +125,18 @@ TEST(Fields, OfDifferentTypesOnDifferentRanksAreAnErrorAlsoAfterTheFirstExchange
   expect_disagreement<float, double>("sendrecv", true);
   expect_disagreement<std::int64_t, double>("shared", true);
   if (ranks() == 2) expect_disagreement<float, double>("swap", false);
+}
+
+TEST(Fields, OfAnotherTypeOnARankWithNoNeighbourAreAnErrorToo) {
+  if (ranks() == 1) GTEST_SKIP() << "needs several ranks";
+  for (const std::string& name : safe_strategies()) {
+    Plan plan(MPI_COMM_WORLD, {}, name);
+    std::array<double, 1> wide{};
+    std::array<float, 1> narrow{};
+    plan.exchange(wide);
+    expect_error<Error>("start different exchanges",
+                        [&] { me() == 0 ? plan.exchange(narrow) : plan.exchange(wide); });
+  }
 }
 
 TEST(Grid, BadDescriptionsGiveEveryRankTheError) {

@@ -22,6 +22,7 @@ program fortran_grid_checks
 
   call check_kinds()
   call check_further_dimensions()
+  call check_components()
   call check_sections()
   call check_unnamed_options()
   call check_shapes_at_finish()
@@ -124,6 +125,8 @@ contains
     wrong = 0
     call plan%exchange(wrong, stat=stat)
     call expect_error("(4, 5), which does not hold the grid's (4, 4)")
+    call exchange_assumed_size(other)
+    call expect_error("must be passed as a section")
     text = "a"
     call plan%exchange(text, stat=stat)
     call expect_error("unknown type")
@@ -131,6 +134,37 @@ contains
     call expect_error("array 2 is a scalar")
     call plan%exchange(both, cube, other, dim=[1, 2], stat=stat)
     call expect_error("2 values for 3 arrays")
+  end subroutine
+
+  subroutine exchange_assumed_size(array)
+    integer, intent(inout) :: array(4, *)
+    call plan%exchange(array(:, :4))
+    call plan%exchange(array, stat=stat)
+  end subroutine
+
+  subroutine check_components()
+    type :: cell
+      integer :: mark = -1
+      real(real64) :: rho = -1, velocity(2) = -1
+    end type
+    type(cell), target :: cells(4, 4)
+    real(real64), pointer :: alias(:, :)
+    cells%rho = numbers(.false.)
+    cells%velocity(2) = -numbers(.false.)
+    call plan%exchange(cells%rho, cells%velocity(2))
+    call expect(all(cells%rho == numbers(.true.) .and. cells%velocity(2) == -cells%rho), "components")
+    cells%rho = numbers(.false.)
+    alias => cells%rho
+    call plan%start(alias); call plan%finish(alias)
+    call expect(all(cells%rho == numbers(.true.)), "a pointer to a component")
+    cells%rho = numbers(.false.)
+    associate (rho => cells%rho)
+      call plan%exchange(rho)
+    end associate
+    call expect(all(cells%rho == numbers(.true.)), "an associated component")
+    call expect(all(cells%mark == -1 .and. cells%velocity(1) == -1), "the other components")
+    call plan%exchange(cells, stat=stat)
+    call expect_error("unknown type")
   end subroutine
 
   subroutine check_sections()
