@@ -28,7 +28,7 @@ def report(result):
 
 def test_the_manual_shows_the_examples_as_they_are():
     manual = (SOURCE / "docs" / "library.md").read_text()
-    for name in ("ring.f90", "ring.c", "ring.cpp"):
+    for name in ("stencil_by_hand.f90", "stencil.f90", "ring.f90", "grid.c", "grid.cpp"):
         assert (EXAMPLES / name).read_text() in manual
     assert len((EXAMPLES / "ring.f90").read_text().splitlines()) < 40
 
@@ -41,7 +41,7 @@ def test_the_fortran_example_runs_with_any_strategy(launch, strategy):
     assert result.stderr.count("faulty on purpose") == (strategy not in SAFE)
 
 
-@pytest.mark.parametrize("program", ["ring_c", "ring_cpp"])
+@pytest.mark.parametrize("program", ["ring_c", "ring_cpp", "grid_c", "grid_cpp"])
 def test_the_c_and_cpp_examples(launch, program):
     lines = launch(program, ranks=3).ok().stdout.splitlines()
     assert sorted(lines) == ["rank 0 got 2", "rank 1 got 0", "rank 2 got 1"]

@@ -94,6 +94,17 @@ def test_pkg_config(language, prefix, checksum, tmp_path):
     expect_solve_works(tmp_path, prefix, checksum)
 
 
+def test_the_manuals_stencil_gives_one_result_by_hand_and_with_the_library(prefix, tmp_path):
+    for name in "stencil_by_hand", "stencil":
+        run(compiler("Fortran"), SOURCE / f"tests/halo/examples/{name}.f90", "-o", name,
+            *pkg_config(prefix, "--cflags", "--libs", "selvage-halo"), cwd=tmp_path).ok()
+    by_hand = float(run(tmp_path / "stencil_by_hand", cwd=tmp_path, ranks=2).ok().stdout)
+    assert by_hand > 1
+    for ranks in 1, 4:
+        total = float(run(tmp_path / "stencil", cwd=tmp_path, ranks=ranks).ok().stdout)
+        assert total == pytest.approx(by_hand, rel=1e-12)
+
+
 def test_fortran_modules_build_from_their_installed_source(prefix, checksum, tmp_path):
     names = ["halo_c", "halo_routines", "halo", "bindings"]
     folder = prefix / "include/selvage/fortran"
