@@ -25,7 +25,8 @@ inline constexpr int thread_multiple = 3;
 // The executable or a shared library.
 struct Module {
   std::string path;
-  std::int64_t built = 0;  // its modification time, by which a rebuilt one is told apart
+  std::int64_t built = 0;     // its modification time, by which a rebuilt one is told apart
+  std::string function = {};  // makes it one function of a script, whose offsets are lines
 };
 
 // A return address.

@@ -4,7 +4,7 @@
 
 namespace selvage::diagnose {
 
-SELVAGE_ROW(Module, path, built)
+SELVAGE_ROW(Module, path, built, function)
 SELVAGE_ROW(Address, module, offset)
 SELVAGE_ROW(RankList::Range, first, count, stride)
 SELVAGE_ROW(Transition, from, to, count, first, last)

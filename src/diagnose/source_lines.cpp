@@ -150,7 +150,11 @@ const std::string& LineFinder::find(const Record& record, const Site& called) {
   const Place site{called.call, record.module(inner).path, record.module(inner).built,
                    inner.offset};
   const auto [entry, added] = known_.try_emplace(fmt::format("{}+{:#x}", site.module, site.offset));
-  if (added) entry->second = look_up(site);
+  if (const std::string& function = record.module(inner).function; !function.empty()) {
+    entry->second = fmt::format("{}:{} ({})", file_name(site.module), site.offset, function);
+  } else if (added) {
+    entry->second = look_up(site);
+  }
   return entry->second;
 }
 

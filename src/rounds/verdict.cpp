@@ -74,25 +74,24 @@ Judgement judge(const Job& job, int leader, const Limits& limits, const Told& to
     }
   }
 
-  Judgement judgement{{Outcome::going_on, limit - shortest, job.lost}, {}};
-  Verdict& verdict = judgement.verdict;
-  if (shortest >= limit) {
-    if (accounted_for < job.records.size()) {
-      judgement.doubt =
-          "the ranks on other hosts cannot be asked while their records cannot be written";
-    } else if (!timed) {
-      judgement.doubt = doubt(job);
-    }
-    verdict.next_check = limit / 2;
-    if (judgement.doubt.empty()) {
-      verdict.outcome = Outcome::stopped;
-    } else if (!told.why_not_stopped) {
-      verdict.outcome = Outcome::doubted;
-    }
+  const bool all_asked = accounted_for == job.records.size();
+  const bool overdue = shortest >= limit;
+  Judgement judgement{{Outcome::going_on, overdue ? limit / 2 : limit - shortest, job.lost}, {}};
+  Outcome& outcome = judgement.verdict.outcome;
+  const bool report_due =
+      !told.of_this_stall && time_waiting(*job.records[leader]) >= limits.report_after;
+  if (!overdue && !report_due) return judgement;
+  if (!all_asked) {
+    judgement.doubt = "the ranks on other hosts cannot be asked while no records can be written";
+  } else if (!overdue || !timed) {
+    judgement.doubt = doubt(job);
   }
-  if (verdict.outcome != Outcome::stopped && !told.of_this_stall &&
-      time_waiting(*job.records[leader]) >= limits.report_after) {
-    verdict.outcome = Outcome::reported;
+  if (overdue && judgement.doubt.empty()) {
+    outcome = Outcome::stopped;
+  } else if (report_due) {
+    outcome = Outcome::reported;
+  } else if (!told.why_not_stopped) {
+    outcome = Outcome::doubted;
   }
   return judgement;
 }

@@ -32,7 +32,7 @@ bool calls_for_round(const Stall& stall, const Limits& limits, const Told& told)
 
 struct Judgement {
   diagnose::Verdict verdict;
-  std::string doubt;  // why a job that has waited past its limit is not stopped
+  std::string doubt;  // why a job that is reported or doubted may yet move
 };
 
 // The job must have the leader's record. Any other rank without one is either

@@ -14,7 +14,7 @@ target_link_options(selvage_watch PRIVATE "$<$<CXX_COMPILER_ID:GNU,Clang>:-fno-f
 
 # It takes MPI's header but not its library; library.hpp says why.
 target_link_libraries(selvage_watch
-  PRIVATE selvage::rounds PkgConfig::libdw Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE selvage::rounds PkgConfig::libdw Threads::Threads ${CMAKE_DL_LIBS} rt
   INTERFACE MPI::MPI_C)
 target_include_directories(selvage_watch SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
 target_compile_definitions(selvage_watch PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -15,6 +15,7 @@
 #include "watch/final_diagnosis.hpp"
 #include "watch/handlers.hpp"
 #include "watch/other_threads.hpp"
+#include "watch/python.hpp"
 #include "watch/tasks.hpp"
 
 // The recorder's start and end. On a communicator of its own, it names the job in MPI_Init, and in
@@ -164,6 +165,7 @@ void begin() {
   options.suppressions = read_suppressions();
   watchdog = new Watchdog(std::move(options), std::move(job));
   checks::begin(own_comm);
+  note_python_thread();
   guard_against_endings();
 }
 

@@ -14,6 +14,7 @@
 #include "base/stopwatch.hpp"
 #include "watch/capture.hpp"
 #include "watch/other_threads.hpp"
+#include "watch/python.hpp"
 #include "watch/recorder.hpp"
 #include "watch/signals.hpp"
 #include "watch/whereabouts.hpp"
@@ -46,9 +47,9 @@ void exit_hung() {
 std::string headline(const rounds::Judgement& judgement, const diagnose::Record& own) {
   if (judgement.verdict.outcome == Outcome::stopped)
     return fmt::format("no rank has made progress for {:.1f} s, so the job is stopped.", own.idle);
-  return fmt::format(
-      "rank {} has waited for {:.0f} s. The job goes on, {}.", own.rank, own.idle,
-      judgement.doubt.empty() ? "in case it is only slow" : "since " + judgement.doubt);
+  return fmt::format("rank {} has waited for {:.0f} s. The job goes on{}.", own.rank, own.idle,
+                     judgement.doubt.empty() ? " until its time limit, though no rank can move"
+                                             : " and may be only slow, since " + judgement.doubt);
 }
 
 }  // namespace
@@ -90,6 +91,7 @@ Watchdog::Watchdog(Options options, JobIdentity job)
       options_(std::move(options)),
       wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
       doorbell_(std::in_place, job_.mark.job) {
+  if (std::getenv(profile_variable) != nullptr) next_profile_ = 0.5 + 0.01 * recorder->rank;
   // The new thread inherits a full mask, so that the program's signals go to its own threads.
   sigset_t all;
   sigset_t before;
@@ -189,12 +191,25 @@ void Watchdog::watch() {
       return answer();
     }
   }
+  if (now >= next_profile_ && last_progress_ > last_saved_) save_profile();
   if (!stalled() && (requested_kinds_ == 0 || now < next_requested_round_))
     return turn_to_claim_.reset();
   // Ranks stall together. Were they to claim together, all would go to the file server at once.
   constexpr double seconds_between_turns = 0.002;
   if (!turn_to_claim_) turn_to_claim_ = now + seconds_between_turns * recorder->rank;
   if (now >= *turn_to_claim_) rounds().claim(++round_) ? lead() : answer();
+}
+
+// So that a job that is killed outright still has one. Ranks save at different moments, so their
+// waits and counts would not fit together.
+void Watchdog::save_profile() {
+  last_saved_ = recorder->now();
+  next_profile_ = last_saved_ + std::max(std::min(last_saved_, 60.0), 0.1 * job_.mark.size);
+  diagnose::Record own = capture();
+  own.round = round_;
+  own.threads.clear();
+  for (diagnose::Communicator& communicator : own.communicators) communicator.uncounted = true;
+  folder().write(diagnose::JobFolder::record_name(own.rank), to_text(own));
 }
 
 bool Watchdog::stalled() const {
@@ -212,17 +227,15 @@ bool Watchdog::stalled() const {
 }
 
 diagnose::Record Watchdog::record(const Farewell* farewell) const {
-  const rounds::Limits limits = options().limits;
   const auto idle = [&] {
     return recorder->progress == progress_ ? recorder->now() - last_progress_ : 0;
   };
-  const bool might_be_stopped =
-      farewell == nullptr && limits.timeout == 0 && idle() >= limits.stop_after;
-  const std::int64_t started = might_be_stopped ? operations_started() : 0;
+  const bool at_rest = farewell == nullptr && idle() > 0;
+  const std::int64_t started = at_rest ? operations_started() : 0;
   diagnose::Record own = capture(farewell != nullptr);
-  own.may_move = might_be_stopped ? reason_to_move(own, started) : "has not waited for long";
+  own.may_move = at_rest ? reason_to_move(own, started) : "has just moved";
   own.round = round_;
-  own.timeout = limits.timeout;
+  own.timeout = options().limits.timeout;
   own.idle = idle();
   if (farewell != nullptr) {
     if (own.ending == Ending::none) {
@@ -232,6 +245,7 @@ diagnose::Record Watchdog::record(const Farewell* farewell) const {
     add_place_of_ending(own, farewell->task, farewell->registers);
   }
   add_throws(own);
+  if (at_rest) add_python_lines(own);
   // A rank that is ending has no time to spare, unless the launcher ends them all.
   if (farewell == nullptr || farewell->ending == Ending::terminated)
     add_samples(own, farewell != nullptr ? 0.05 : 0.5);
@@ -242,6 +256,7 @@ void Watchdog::answer() {
   doorbell_->ring();
   turn_to_claim_.reset();
   rounds().answer(record());
+  last_saved_ = recorder->now();
   state_ = State::awaiting_verdict;
   verdict_due_ = recorder->now() + 4 * rounds::answer_seconds(job_.mark.size);
 }
@@ -307,6 +322,7 @@ void Watchdog::publish(const std::string& headline, const diagnose::Diagnosis& d
 void Watchdog::lead() {
   turn_to_claim_.reset();
   doorbell_->ring();
+  last_saved_ = recorder->now();
   const std::uint64_t kinds = requested_kinds_;
   diagnose::Job job = gather(record(), rounds::answer_seconds(job_.mark.size));
   rounds::Judgement judgement = rounds::judge(job, recorder->rank, options().limits, told_);
@@ -314,7 +330,9 @@ void Watchdog::lead() {
   verdict.kinds = kinds;
   job.stopped = verdict.outcome == Outcome::stopped;
   const std::string news = headline(judgement, *job.records[recorder->rank]);
-  if (job.stopped || verdict.outcome == Outcome::reported) {
+  // With no records on disk, a snapshot could not tell what this does.
+  const bool unstored = verdict.outcome == Outcome::doubted && !job.notes.empty();
+  if (job.stopped || verdict.outcome == Outcome::reported || unstored) {
     const diagnose::Diagnosis diagnosis = diagnose::diagnose(job);
     folder().save(job.lines);
     if (job.stopped) write_summaries(options(), diagnosis);

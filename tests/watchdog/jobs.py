@@ -17,10 +17,13 @@ class Job:
     def __init__(self, folder, program, *arguments, options=(), env=None, ranks=2):
         folder.mkdir(exist_ok=True)
         self.folder = folder
+        path = program if isinstance(program, Path) else TEST_PROGRAMS / f"watch_{program}"
+        # Open MPI's launchers race to create the temporary folder that they would share.
+        env = {"SELVAGE_WATCH_STOP_AFTER": "1", "OMPI_MCA_orte_tmpdir_base": str(folder),
+               **(env or {})}
         self.process = start(
             SELVAGE, "watch", "--summary", "found.json", *options, "--",
-            TEST_PROGRAMS / f"watch_{program}", *arguments, cwd=folder, ranks=ranks,
-            env={"SELVAGE_WATCH_STOP_AFTER": "1", **(env or {})})
+            path, *arguments, cwd=folder, ranks=ranks, env=env)
 
     def verdicts(self):
         return [path for path in self.folder.glob("selvage-records/*/round-*[0-9]")

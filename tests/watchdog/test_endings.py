@@ -1,8 +1,10 @@
 """A program's signals and endings are as without the recorder, and an absent rank is placed."""
 
+from pathlib import Path
+
 import pytest
-from jobs import OWN_EXIT_CODE, STOPPED, Job, causes, places
-from launch import TEST_PROGRAMS, run
+from jobs import HERE, OWN_EXIT_CODE, STOPPED, Job, causes, places
+from launch import OPEN_MPI, SANITIZED, TEST_PROGRAMS, run
 
 ABSENT = ("absent-rank", [1])
 PATIENT = {"SELVAGE_WATCH_STOP_AFTER": "60"}
@@ -83,3 +85,10 @@ def test_a_fatal_error_on_a_window_leaves_a_diagnosis(tmp_path, scenario):
 
 def test_a_window_keeps_the_handler_that_the_program_chose(tmp_path):
     assert Job(tmp_path, "signals", "window_error_returned").finish().ok().stdout == "done\n"
+
+
+@pytest.mark.skipif(not OPEN_MPI or SANITIZED, reason="Debian builds mpi4py on Open MPI")
+def test_a_python_script_is_shown_by_its_own_lines(tmp_path):
+    result = Job(tmp_path, Path("/usr/bin/python3"), HERE / "script.py").finish()
+    assert causes(result) == [("deadlock", [0, 1])]
+    assert all(place in result.stderr for place in places("script.py", "script")), result.stderr
