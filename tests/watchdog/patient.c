@@ -45,6 +45,39 @@ static void late_sender(void) {
   if (!hung) pthread_join(thread, NULL);
 }
 
+static void* talk(void* place) {
+  MPI_Comm own = *(MPI_Comm*)place, copy;
+  for (int last = 0; !last;) {
+    MPI_Request requests[2];
+    MPI_Datatype pair;
+    int in[2], out[2] = {0};
+    MPI_Type_contiguous(2, MPI_INT, &pair);
+    MPI_Type_commit(&pair);
+    MPI_Comm_dup(own, &copy);
+    MPI_Irecv(in, 1, pair, MPI_ANY_SOURCE, 0, copy, &requests[0]);
+    MPI_Isend(out, 1, pair, other, 0, copy, &requests[1]);
+    MPI_Type_free(&pair);
+    for (int done = 0; !done;) MPI_Test(&requests[0], &done, MPI_STATUS_IGNORE);
+    MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
+    last = released();
+    MPI_Allreduce(MPI_IN_PLACE, &last, 1, MPI_INT, MPI_MIN, copy);
+    MPI_Comm_free(&copy);
+  }
+  return NULL;
+}
+
+/* Three threads make calls of many kinds at once, beside a listener. */
+static void busy_threads(void) {
+  pthread_t threads[3];
+  MPI_Comm comms[3];
+  for (int index = 0; index < 3; ++index) MPI_Comm_dup(WORLD, &comms[index]);
+  for (int index = 0; index < 3; ++index)
+    pthread_create(&threads[index], NULL, talk, &comms[index]);
+  listener();
+  for (int index = 0; index < 3; ++index) pthread_join(threads[index], NULL);
+  for (int index = 0; index < 3; ++index) MPI_Comm_free(&comms[index]);
+}
+
 static void child(void) {
   MPI_Comm parent;
   MPI_Comm_get_parent(&parent);
@@ -164,6 +197,7 @@ int main(int argc, char** argv) {
   const Scenario scenarios[] = {SCENARIO(poller),
                                 SCENARIO(listener),
                                 SCENARIO(late_sender),
+                                SCENARIO(busy_threads),
                                 SCENARIO(child),
                                 SCENARIO(parent),
                                 SCENARIO(slow_reduction),
