@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "diagnose/call_path.hpp"
 #include "diagnose/rank_list.hpp"
+#include "diagnose/timings.hpp"
 
 // What one rank knows at one moment. docs/records.md describes the stored form, in which
 // enumerations are numbers: add to their ends only. Every rank in a record is a world rank.
@@ -18,25 +20,7 @@ inline constexpr int any_peer = -1;
 inline constexpr int no_peer = -2;
 inline constexpr int any_tag = -1;
 inline constexpr int other_tags = -2;  // the channel for all tags that found no room of their own
-inline constexpr int no_site = -1;
-inline constexpr int no_module = -1;
 inline constexpr int thread_multiple = 3;
-
-// The executable or a shared library.
-struct Module {
-  std::string path;
-  std::int64_t built = 0;     // its modification time, by which a rebuilt one is told apart
-  std::string function = {};  // makes it one function of a script, whose offsets are lines
-};
-
-// A return address.
-struct Address {
-  int module = no_module;
-  std::uint64_t offset = 0;
-  auto operator<=>(const Address&) const = default;
-};
-
-using CallPath = std::vector<Address>;  // innermost first
 
 // What became of a site's requests that are still open.
 struct Omission {
@@ -260,6 +244,7 @@ struct Record {
   std::vector<Communicator> communicators;
   std::vector<Fault> faults;
   std::vector<Event> events;
+  Timings profile;
 
   // One with no path if it is not on record.
   const Module& module(const Address& address) const;

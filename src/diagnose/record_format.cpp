@@ -14,6 +14,14 @@ SELVAGE_ROW(Channel, peer, tag, count, tag_sum, site, bytes, largest_site, large
 SELVAGE_ROW(Collective, ordinal, site, root, reduction, bytes, signature, history, site_calls)
 SELVAGE_ROW(Event, serial, thread, kind, site, communicator, peer, tag, ordinal)
 SELVAGE_ROW(HeldLock, peer, exclusive, site)
+SELVAGE_ROW(SiteTime, site, time, usual_time, sent, moved, completed_at)
+SELVAGE_ROW(Stretch, from, to, after_failed_poll, count, work, least_work)
+SELVAGE_ROW(MessageSample, started, completed, bytes, work_at_start, work_at_end, tag)
+SELVAGE_ROW(Stream, site, direction, peer, count, bytes, least_bytes, most_bytes, cartesian, block,
+            stride, samples)
+SELVAGE_ROW(StackTime, path, samples, time)
+SELVAGE_ROW(Timings, taken, program, run, in_mpi, queued, concurrent, overflowed, sites, stretches,
+            streams, stacks, sizes)
 SELVAGE_ROW(Omission, wait, count, index, overwritten)
 
 void to_json(Json& json, const RankList& list) { json = list.ranges; }
@@ -33,6 +41,7 @@ SELVAGE_OBJECT(Record,
                version, job, rank, size, host, network, round, ending, ending_detail,
                strict, timeout, seconds, idle, step, stage, tag_limit, thread_level,
                modules, sites, calls, transitions,
+               profile,
                threads, stacks, may_move,
                open, open_complete, communicators,
                faults, events)

@@ -45,9 +45,13 @@ class Call {
     thread.since = site_->last_call = recorder->now();
     thread.blocking.clear();
     thread.claimed.clear();
+    if (profile::on) [[unlikely]]
+      profile::enter(*site_);
     return thread;
   }
   static Thread& leave() {
+    if (profile::on) [[unlikely]]
+      profile::leave();
     Thread& thread = *locals.thread;
     thread.activity = diagnose::Activity::outside;
     thread.since = recorder->now();

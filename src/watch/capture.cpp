@@ -215,6 +215,7 @@ void copy_state(diagnose::Record& record) {
   for (const Communicator& own : recorder->communicators.all())
     record.communicators.push_back(stored(own));
   copy_operations(record);
+  if (profile::on) profile::store(record);
 
   const auto& ring = recorder->latest_events;
   const std::int64_t shown = recorder->strict ? ring.size() : events_shown;

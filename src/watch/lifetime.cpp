@@ -115,6 +115,7 @@ void conclude() {
     finalising->enter();
     recorder->ending = diagnose::Ending::finalize;
   }
+  profile::end();
   ++locals.depth;
   const bool recorded = recorded_everywhere();
   active = false;
@@ -167,6 +168,7 @@ void begin() {
   checks::begin(own_comm);
   note_python_thread();
   guard_against_endings();
+  profile::begin();
 }
 
 }  // namespace

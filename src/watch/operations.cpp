@@ -180,11 +180,13 @@ void start(Operation& operation) {
   if (operation.site->calls != std::exchange(operation.site->counted_call, operation.site->calls)) {
     recorder->note_start(*operation.site);
   }
+  if (profile::on) profile::started(operation);
   operation.role == Role::send ? start_send(operation) : start_receive(operation);
 }
 
 void withdraw(Operation& operation) {
   if (!is_message(operation)) return;
+  if (profile::on) profile::withdrawn(operation);
   Communicator& on = *operation.communicator;
   if (operation.role == Role::send) {
     --operation.channel->count;
@@ -197,6 +199,7 @@ void withdraw(Operation& operation) {
 }
 
 void finish(Operation& operation, const MPI_Status* status, Seen seen) {
+  if (profile::on && seen != Seen::never) profile::finished(operation, status);
   const bool waited = seen == Seen::by_waiting;
   if (operation.role == Role::collective && waited && operation.source != no_peer) {
     Operation awaited = operation;

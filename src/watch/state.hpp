@@ -11,6 +11,7 @@
 
 #include "diagnose/record.hpp"
 #include "watch/library.hpp"
+#include "watch/profile/hooks.hpp"
 
 // The recorder's working forms of what diagnose/record.hpp describes.
 namespace selvage::watch {
@@ -213,6 +214,7 @@ struct Thread {
   double last_poll = 0;
   std::vector<Operation> polled;
 
+  profile::Timer timer;
   Atomic atomic;
   std::array<std::uint64_t, 8> fetched{};  // hashes of targets and the values last seen there
   bool spinning = false;  // its window calls have only fetched what they fetched before

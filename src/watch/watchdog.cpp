@@ -91,7 +91,6 @@ Watchdog::Watchdog(Options options, JobIdentity job)
       options_(std::move(options)),
       wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
       doorbell_(std::in_place, job_.mark.job) {
-  if (std::getenv(profile_variable) != nullptr) next_profile_ = 0.5 + 0.01 * recorder->rank;
   // The new thread inherits a full mask, so that the program's signals go to its own threads.
   sigset_t all;
   sigset_t before;
@@ -191,25 +190,12 @@ void Watchdog::watch() {
       return answer();
     }
   }
-  if (now >= next_profile_ && last_progress_ > last_saved_) save_profile();
   if (!stalled() && (requested_kinds_ == 0 || now < next_requested_round_))
     return turn_to_claim_.reset();
   // Ranks stall together. Were they to claim together, all would go to the file server at once.
   constexpr double seconds_between_turns = 0.002;
   if (!turn_to_claim_) turn_to_claim_ = now + seconds_between_turns * recorder->rank;
   if (now >= *turn_to_claim_) rounds().claim(++round_) ? lead() : answer();
-}
-
-// So that a job that is killed outright still has one. Ranks save at different moments, so their
-// waits and counts would not fit together.
-void Watchdog::save_profile() {
-  last_saved_ = recorder->now();
-  next_profile_ = last_saved_ + std::max(std::min(last_saved_, 60.0), 0.1 * job_.mark.size);
-  diagnose::Record own = capture();
-  own.round = round_;
-  own.threads.clear();
-  for (diagnose::Communicator& communicator : own.communicators) communicator.uncounted = true;
-  folder().write(diagnose::JobFolder::record_name(own.rank), to_text(own));
 }
 
 bool Watchdog::stalled() const {
@@ -256,7 +242,6 @@ void Watchdog::answer() {
   doorbell_->ring();
   turn_to_claim_.reset();
   rounds().answer(record());
-  last_saved_ = recorder->now();
   state_ = State::awaiting_verdict;
   verdict_due_ = recorder->now() + 4 * rounds::answer_seconds(job_.mark.size);
 }
@@ -322,7 +307,6 @@ void Watchdog::publish(const std::string& headline, const diagnose::Diagnosis& d
 void Watchdog::lead() {
   turn_to_claim_.reset();
   doorbell_->ring();
-  last_saved_ = recorder->now();
   const std::uint64_t kinds = requested_kinds_;
   diagnose::Job job = gather(record(), rounds::answer_seconds(job_.mark.size));
   rounds::Judgement judgement = rounds::judge(job, recorder->rank, options().limits, told_);

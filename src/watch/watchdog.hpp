@@ -2,7 +2,6 @@
 
 #include <array>
 #include <atomic>
-#include <cmath>
 #include <mutex>
 #include <thread>
 
@@ -77,7 +76,6 @@ class Watchdog {
   void watch();
   void await_verdict();
   bool time_to_look();
-  void save_profile();
   bool stalled() const;
   diagnose::Record record(const Farewell* farewell = nullptr) const;
   void answer();
@@ -112,8 +110,6 @@ class Watchdog {
   double next_check_ = 0;
   double next_requested_round_ = 0;
   double verdict_due_ = 0;
-  double last_saved_ = 0;
-  double next_profile_ = INFINITY;
   std::optional<double> turn_to_claim_;
   bool marked_ = false;
 };

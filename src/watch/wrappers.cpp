@@ -1,6 +1,7 @@
 #include <tuple>
 
 #include "watch/handlers.hpp"
+#include "watch/profile/payload.hpp"
 
 // Makes the exported functions from the rows of calls.def.
 //
