@@ -75,20 +75,22 @@ std::optional<Verdict> Rounds::verdict(int round) const {
   return std::nullopt;
 }
 
-std::optional<Record> Rounds::answer_of(int rank, const std::string& job, int round) const {
+std::optional<Record> Rounds::answer_of(int rank, const std::string& job, int round,
+                                        Allowance* allowance) const {
   for (const JobFolder& folder : folders_) {
     const std::string text = folder.read(JobFolder::record_name(rank));
     if (text.empty()) continue;
     std::optional<Record> record = diagnose::parse_record(text);
-    if (record && record->round >= round && record->job == job && record->rank == rank)
-      return record;
+    if (!record || record->round < round || record->job != job || record->rank != rank) continue;
+    if (allowance != nullptr) allowance->admit(*record, text.size());
+    return record;
   }
   return std::nullopt;
 }
 
 // It waits at the first rank that has not answered, so that it asks for one file at a time.
 Job Rounds::gather(const diagnose::JobMark& mark, int round, double seconds,
-                   std::optional<Record> own) const {
+                   std::optional<Record> own, Allowance* allowance) const {
   Job job;
   job.name = mark.job;
   job.folder = folders_.front().path();
@@ -97,7 +99,8 @@ Job Rounds::gather(const diagnose::JobMark& mark, int round, double seconds,
   const Stopwatch watch;
   for (int rank = 0; rank < mark.size; ++rank) {
     std::optional<Record>& record = job.records[rank];
-    while (!record && !(record = answer_of(rank, mark.job, round)) && watch.seconds() < seconds) {
+    while (!record && !(record = answer_of(rank, mark.job, round, allowance)) &&
+           watch.seconds() < seconds) {
       std::this_thread::sleep_for(20ms);
       refresh(folders_.front());
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "diagnose/folder.hpp"
+#include "rounds/allowance.hpp"
 
 namespace selvage::rounds {
 
@@ -33,14 +34,15 @@ class Rounds {
 
   // Waits up to `seconds` for the ranks to answer the round. `own` need not have been saved.
   Job gather(const diagnose::JobMark& mark, int round, double seconds,
-             std::optional<Record> own = {}) const;
+             std::optional<Record> own = {}, Allowance* allowance = nullptr) const;
 
   void decide(int round, const Verdict& verdict) const;
   std::optional<Verdict> verdict(int round) const;
 
  private:
   Saved write(const std::string& name, const std::string& text) const;
-  std::optional<Record> answer_of(int rank, const std::string& job, int round) const;
+  std::optional<Record> answer_of(int rank, const std::string& job, int round,
+                                  Allowance* allowance) const;
 
   std::vector<JobFolder> folders_;
 };

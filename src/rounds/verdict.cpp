@@ -20,23 +20,71 @@ double time_waiting(const Record& record) {
   return std::min(longest, record.idle);
 }
 
-// What the rank's own record shows.
+bool is_unrecorded(const Operation& operation) {
+  return operation.communicator == 0 && operation.role != Role::flag;
+}
+
+double limit_of(const Limits& limits) {
+  return limits.timeout > 0 ? limits.timeout : limits.stop_after;
+}
+
+// How long the whole job has stood still, up to the limit.
+double time_stalled(const Job& job, const Limits& limits) {
+  double shortest = limit_of(limits);
+  for (const std::optional<Record>& record : job.records) {
+    if (!record) continue;
+    shortest = std::min(shortest, record->idle);
+    for (const Thread& thread : record->threads) {
+      if (limits.timeout == 0 && thread.activity == Activity::inside)
+        shortest = std::min(shortest, thread.seconds);
+    }
+  }
+  return shortest;
+}
+
+std::string first_own_doubt(const Job& job) {
+  for (int rank = 0; rank < std::ssize(job.records); ++rank) {
+    const std::string reason =
+        job.records[rank] ? own_doubt(*job.records[rank]) : "does not answer";
+    if (!reason.empty()) return fmt::format("rank {} {}", rank, reason);
+  }
+  return {};
+}
+
+}  // namespace
+
 std::string own_doubt(const Record& record) {
   bool waits = false;
   for (const Thread& thread : record.threads) {
     if (thread.activity == Activity::outside) continue;
     waits = true;
     if (thread.activity == Activity::file_io) return "is reading or writing a file";
-    if (std::any_of(thread.awaits.begin(), thread.awaits.end(), [](const Operation& operation) {
-          return operation.communicator == 0 && operation.role != Role::flag;
-        })) {
+    if (std::any_of(thread.awaits.begin(), thread.awaits.end(), is_unrecorded))
       return "waits for something that is not recorded, such as a spawned or connected process";
-    }
   }
   return waits ? record.may_move : "is outside MPI";
 }
 
-}  // namespace
+Record outline(const Record& record) {
+  Record brief;
+  brief.rank = record.rank;
+  brief.size = record.size;
+  brief.idle = record.idle;
+  brief.may_move = record.may_move;
+  for (const Thread& thread : record.threads) {
+    Thread& own = brief.threads.emplace_back();
+    own.activity = thread.activity;
+    own.seconds = thread.seconds;
+    if (std::any_of(thread.awaits.begin(), thread.awaits.end(), is_unrecorded))
+      own.awaits.emplace_back();
+  }
+  return brief;
+}
+
+bool needs_whole_records(const Job& job, const Limits& limits) {
+  return first_own_doubt(job).empty() ||
+         (limits.timeout > 0 && time_stalled(job, limits) >= limits.timeout);
+}
 
 bool calls_for_round(const Stall& stall, const Limits& limits, const Told& told) {
   if (limits.timeout > 0 && stall.idle >= limits.timeout && stall.check_due) return true;
@@ -50,31 +98,17 @@ bool calls_for_round(const Stall& stall, const Limits& limits, const Told& told)
 
 // If every thread that could call MPI waits for another call, then none will be made.
 std::string doubt(const Job& job) {
-  for (int rank = 0; rank < std::ssize(job.records); ++rank) {
-    const std::string reason =
-        job.records[rank] ? own_doubt(*job.records[rank]) : "does not answer";
-    if (!reason.empty()) return fmt::format("rank {} {}", rank, reason);
-  }
+  if (std::string reason = first_own_doubt(job); !reason.empty()) return reason;
   const std::optional<int> rank = rank_in_completable_call(job);
   return rank ? fmt::format("rank {} is in a call that may yet complete", *rank) : "";
 }
 
 Judgement judge(const Job& job, int leader, const Limits& limits, const Told& told) {
   const bool timed = limits.timeout > 0;
-  const double limit = timed ? limits.timeout : limits.stop_after;
-  double shortest = limit;
-  std::size_t accounted_for = job.lost.size();
-  for (const std::optional<Record>& record : job.records) {
-    if (!record) continue;
-    ++accounted_for;
-    shortest = std::min(shortest, record->idle);
-    for (const Thread& thread : record->threads) {
-      if (!timed && thread.activity == Activity::inside)
-        shortest = std::min(shortest, thread.seconds);
-    }
-  }
-
-  const bool all_asked = accounted_for == job.records.size();
+  const double limit = limit_of(limits);
+  const double shortest = time_stalled(job, limits);
+  const bool all_asked =
+      std::count(job.records.begin(), job.records.end(), std::nullopt) == std::ssize(job.lost);
   const bool overdue = shortest >= limit;
   Judgement judgement{{Outcome::going_on, overdue ? limit / 2 : limit - shortest, job.lost}, {}};
   Outcome& outcome = judgement.verdict.outcome;

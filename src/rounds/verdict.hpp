@@ -42,4 +42,11 @@ Judgement judge(const diagnose::Job& job, int leader, const Limits& limits, cons
 // Empty if the records prove that no rank can ever move. Else the first reason why one might.
 std::string doubt(const diagnose::Job& job);
 
+// The same, by what one rank's record shows.
+std::string own_doubt(const diagnose::Record& record);
+
+// An outline gives the same judgement as its record, unless the job may have to be stopped.
+diagnose::Record outline(const diagnose::Record& record);
+bool needs_whole_records(const diagnose::Job& job, const Limits& limits);
+
 }  // namespace selvage::rounds

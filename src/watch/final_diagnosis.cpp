@@ -23,11 +23,6 @@ using diagnose::JobFolder;
 
 enum Tag { invitation, verdict_of_rank, record_of_rank };
 
-std::uint64_t bytes_held_at_most() {
-  const char* given = std::getenv("SELVAGE_WATCH_FINALIZE_BYTES");
-  return given != nullptr ? std::strtoull(given, nullptr, 10) : 8 << 20;
-}
-
 // This is the program's thread, which a limit on the size of files would kill.
 class FileSizeSignalIgnored {
  public:
@@ -150,19 +145,8 @@ std::string conclude(diagnose::Job& job, bool whole, FinalFile& file) {
   const JobFolder folder = watchdog->folder();
   job.name = recorder->job;
   job.suppressions = options.suppressions;
-  diagnose::Diagnosis diagnosis = diagnose::diagnose(job);
-  if (!whole) {
-    std::erase_if(diagnosis.notes, [](const std::string& note) {
-      return note.starts_with("The record is missing");
-    });
-    diagnosis.notes.push_back(
-        fmt::format("The job is large, so this rests on the {} ranks whose counts looked most "
-                    "suspect. `selvage "
-                    "diagnose` reads all {}.",
-                    std::count_if(job.records.begin(), job.records.end(),
-                                  [](const auto& record) { return record.has_value(); }),
-                    job.records.size()));
-  }
+  const diagnose::Diagnosis diagnosis =
+      whole ? diagnose::diagnose(job) : rounds::diagnose_sample(job);
   const bool faulty = !diagnosis.findings.empty();
   const bool saved = file.close(faulty);
   if (saved) {
@@ -206,7 +190,7 @@ std::string diagnose_finished_job(MPI_Comm comm) {
   diagnose::Record record = capture();
   OwnRecord own{diagnose::to_text(record)};
   // Rank 0's limit, less every record.
-  const auto limit = static_cast<std::int64_t>(bytes_held_at_most());
+  const auto limit = static_cast<std::int64_t>(watchdog->options().held_bytes);
   std::int64_t room = (first ? limit : 0) - std::ssize(own.text);
   MPI_Request request = MPI_REQUEST_NULL;
   REAL(Iallreduce)(MPI_IN_PLACE, &room, 1, MPI_INT64_T, MPI_SUM, comm, &request);

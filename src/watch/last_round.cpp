@@ -65,8 +65,9 @@ void Watchdog::lead_last_round(diagnose::Record own, const Farewell& farewell) {
   const double seconds = farewell.ending == Ending::terminated ? 0.3 + 0.02 * own.size
                                                                : rounds::answer_seconds(own.size);
   const bool on_purpose = own.ending == Ending::abort || own.ending == Ending::exit;
-  diagnose::Job job = gather(std::move(own), seconds);
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(job);
+  rounds::Allowance allowance(own, farewell.may_survive ? options().held_bytes : SIZE_MAX);
+  diagnose::Job job = gather(std::move(own), seconds, &allowance);
+  const diagnose::Diagnosis diagnosis = allowance.diagnose(job);
   folder().save(job.lines);
   write_summaries(options(), diagnosis);
   const auto is_absence = [](const diagnose::Finding& finding) {

@@ -36,6 +36,8 @@ Options options_from_environment() {
   read_seconds(timeout_variable, options.limits.timeout);
   read_seconds("SELVAGE_WATCH_REPORT_AFTER", options.limits.report_after);
   read_seconds("SELVAGE_WATCH_STOP_AFTER", options.limits.stop_after);
+  if (const char* bytes = std::getenv("SELVAGE_WATCH_HELD_BYTES"))
+    options.held_bytes = std::strtoull(bytes, nullptr, 10);
   const char* folder = std::getenv(folder_variable);
   options.watched = options.folder_chosen = folder != nullptr && *folder != '\0';
   std::error_code ignored;

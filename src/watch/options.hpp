@@ -25,6 +25,7 @@ struct Options {
   std::vector<std::filesystem::path> summaries;
   std::string suppressions;  // the text of that file
   rounds::Limits limits;
+  std::size_t held_bytes = 8 << 20;  // of other ranks' records, in a job that may be sound
 };
 
 }  // namespace selvage::watch

@@ -278,7 +278,8 @@ void Watchdog::accept(const diagnose::Verdict& verdict) {
   }
 }
 
-diagnose::Job Watchdog::gather(diagnose::Record own, double seconds) const {
+diagnose::Job Watchdog::gather(diagnose::Record own, double seconds,
+                               rounds::Allowance* allowance) const {
   const Options chosen = options();
   const Rounds board = rounds();
   doorbell_->ring();
@@ -286,7 +287,7 @@ diagnose::Job Watchdog::gather(diagnose::Record own, double seconds) const {
   const int rank = own.rank;
   Rounds::Saved saved = board.answer(own);
   diagnose::Job job = board.gather(job_.mark, round_, saved != Rounds::Saved::nowhere ? seconds : 0,
-                                   std::move(own));
+                                   std::move(own), allowance);
   job.suppressions = chosen.suppressions;
   // A rank is lost only if it could have answered. The disk may have filled meanwhile.
   if (!job.lost.empty()) saved = board.answer(*job.records[rank]);
@@ -308,16 +309,22 @@ void Watchdog::lead() {
   turn_to_claim_.reset();
   doorbell_->ring();
   const std::uint64_t kinds = requested_kinds_;
-  diagnose::Job job = gather(record(), rounds::answer_seconds(job_.mark.size));
+  const diagnose::Record own = record();
+  rounds::Allowance allowance(own, options().held_bytes);
+  diagnose::Job job = gather(own, rounds::answer_seconds(job_.mark.size), &allowance);
+  if (allowance.exceeded() && rounds::needs_whole_records(job, options().limits)) {
+    allowance = {own, SIZE_MAX};
+    job = gather(own, 0, nullptr);
+  }
   rounds::Judgement judgement = rounds::judge(job, recorder->rank, options().limits, told_);
   diagnose::Verdict& verdict = judgement.verdict;
   verdict.kinds = kinds;
   job.stopped = verdict.outcome == Outcome::stopped;
-  const std::string news = headline(judgement, *job.records[recorder->rank]);
+  const std::string news = headline(judgement, own);
   // With no records on disk, a snapshot could not tell what this does.
   const bool unstored = verdict.outcome == Outcome::doubted && !job.notes.empty();
   if (job.stopped || verdict.outcome == Outcome::reported || unstored) {
-    const diagnose::Diagnosis diagnosis = diagnose::diagnose(job);
+    const diagnose::Diagnosis diagnosis = allowance.diagnose(job);
     folder().save(job.lines);
     if (job.stopped) write_summaries(options(), diagnosis);
     publish(news, diagnosis);
@@ -326,7 +333,7 @@ void Watchdog::lead() {
                       folder().path().string()));
   }
   if (kinds != 0 && !job.stopped) {
-    const std::vector<diagnose::Finding> findings = diagnose::diagnose(job).findings;
+    const std::vector<diagnose::Finding> findings = allowance.diagnose(job).findings;
     for (const diagnose::Finding& finding : findings) {
       if ((kinds & bit(finding.kind)) != 0 &&
           rounds().claim(fmt::format("warned-{}", name(finding.kind)))) {

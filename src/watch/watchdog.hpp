@@ -80,7 +80,7 @@ class Watchdog {
   diagnose::Record record(const Farewell* farewell = nullptr) const;
   void answer();
   void lead();
-  diagnose::Job gather(diagnose::Record own, double seconds) const;
+  diagnose::Job gather(diagnose::Record own, double seconds, rounds::Allowance* allowance) const;
   void publish(const std::string& headline, const diagnose::Diagnosis& diagnosis) const;
   void accept(const diagnose::Verdict& verdict);
 

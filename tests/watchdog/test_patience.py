@@ -100,8 +100,19 @@ def test_jobs_that_share_a_folder_leave_each_other_alone(tmp_path):
 
 def test_a_job_too_large_for_one_rank_is_screened_at_finalize(tmp_path):
     result = Job(tmp_path, "patient", "faults_that_finish", ranks=7,
-                 env={"SELVAGE_WATCH_FINALIZE_BYTES": "1", "SELVAGE_WATCH_STOP_AFTER": "60"}).finish()
+                 env={"SELVAGE_WATCH_HELD_BYTES": "1", "SELVAGE_WATCH_STOP_AFTER": "60"}).finish()
     expected = [("request-leak", [3]), ("unmatched-message", [2, 4])]
     assert causes(result.ok()) == expected
     assert "rests on the 4 ranks" in result.stderr
     assert causes(selvage("diagnose", "selvage-records", cwd=tmp_path)) == expected
+
+
+def test_no_rank_holds_all_records_of_a_large_job_that_goes_on(tmp_path):
+    env = {"SELVAGE_WATCH_HELD_BYTES": "1", "SELVAGE_WATCH_REPORT_AFTER": "0.9"}
+    twin = Job(tmp_path / "twin", "patient", "busy_rank", "hung", env=env)
+    result = Job(tmp_path, "patient", "busy_rank", env={**env, **OWN_CODE}).release_after_rounds(2)
+    stopped = twin.finish()
+    assert_unharmed(result)
+    assert "The job is large" in result.stderr
+    assert_stopped(stopped, BOTH)
+    assert "The job is large" not in stopped.stderr

@@ -84,6 +84,14 @@ TEST(Verdict, OnlyATimeoutStopsAJobInDoubt) {
     EXPECT_EQ(outcome(job, by_default), Outcome::doubted);
     EXPECT_EQ(outcome(job, by_default, {1, true, true}), Outcome::going_on);
     EXPECT_EQ(outcome(job, timed), Outcome::stopped);
+
+    Job brief = job;
+    for (auto& record : brief.records) {
+      if (record) record = outline(*record);
+    }
+    EXPECT_TRUE(needs_whole_records(brief, timed));
+    EXPECT_EQ(needs_whole_records(brief, by_default), words == std::string("may yet complete"));
+    EXPECT_TRUE(needs_whole_records(brief, by_default) || doubt(brief) == doubt(job));
   }
 }
 
@@ -132,6 +140,21 @@ TEST(Rounds, OneClaimantLeadsAndSeesWhoIsSilent) {
   first.decide(1, {Outcome::stopped, 0, {2, 3}});
   EXPECT_EQ(second.verdict(1).value_or(Verdict{}).outcome, Outcome::stopped);
   folder.remove(false);
+}
+
+TEST(Allowance, KeepsTheLeadersPeerAndTheSlowRankOfALargeJob) {
+  Job job = ring(100, 300);
+  job.records[0]->threads[0].awaits[0].peer = 290;
+  job.records[291]->threads[0].activity = Activity::outside;
+  Allowance allowance(*job.records[0], 1000);
+  for (int rank = 1; rank < 300; ++rank) allowance.admit(*job.records[rank], 100);
+  EXPECT_EQ(doubt(job), "rank 291 is outside MPI");
+
+  const Diagnosis diagnosis = allowance.diagnose(job);
+  EXPECT_EQ(std::count(job.records.begin(), job.records.end(), std::nullopt), 300 - 13);
+  ASSERT_EQ(diagnosis.findings.size(), 1);
+  EXPECT_EQ(diagnosis.findings[0].kind, Kind::absent_rank);
+  EXPECT_EQ(diagnosis.findings[0].ranks, std::vector{291});
 }
 
 TEST(Doorbell, OneRankOfAHostLooksOutAndIsReplaced) {
