@@ -15,6 +15,8 @@ Channel::Channel(MPI_Comm comm, std::vector<Traffic> traffic, std::size_t entry_
       to_self_(traffic_.size()),
       outgoing_(traffic_.size()),
       incoming_(traffic_.size()),
+      parts_out_(traffic_.size()),
+      parts_in_(traffic_.size()),
       exchange_(comm, prepare(comm, entry_bytes), strategy) {}
 
 // Messages are whole doubles, whatever they hold.
@@ -31,7 +33,9 @@ std::vector<Peer> Channel::prepare(MPI_Comm comm, std::size_t entry_bytes) {
       const Traffic& one = traffic_[i];
       if (one.rank == me_) {
         to_self_[i].resize(one.sent * entry_bytes);
+        incoming_[i] = outgoing_[i] = to_self_[i].data();
       } else {
+        traffic_of_peer_.push_back(i);
         peers.push_back({one.rank, doubles(one.sent), doubles(one.received)});
       }
     }
@@ -39,44 +43,27 @@ std::vector<Peer> Channel::prepare(MPI_Comm comm, std::size_t entry_bytes) {
   });
 }
 
-std::span<std::byte* const> Channel::outgoing(std::size_t preceding) {
-  double* const* next = exchange_.outgoing().data();
-  for (std::size_t i = 0; i < traffic_.size(); ++i) {
-    auto* message =
-        traffic_[i].rank == me_ ? to_self_[i].data() : reinterpret_cast<std::byte*>(*next++);
-    outgoing_[i] = message + traffic_[i].sent * preceding;
-  }
-  return outgoing_;
-}
-
-void Channel::start(int label) {
+void Channel::open(int label) {
   label_ = label;
-  if (labelled_) {
-    double* const* next = exchange_.outgoing().data();
-    for (const Peer& peer : exchange_.pattern().peers) (*next++)[peer.send_count - 1] = label;
+  const std::span<double* const> messages = exchange_.outgoing();
+  const Peer* peers = exchange_.pattern().peers.data();
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    outgoing_[traffic_of_peer_[i]] = reinterpret_cast<std::byte*>(messages[i]);
+    if (labelled_) messages[i][peers[i].send_count - 1] = label;
   }
-  exchange_.start();
 }
 
-std::optional<Disagreement> Channel::finish() {
-  arrived_ = exchange_.finish();
-  if (!labelled_) return std::nullopt;
-  const double* const* next = arrived_.data();
-  for (const Peer& peer : exchange_.pattern().peers) {
-    const double theirs = (*next++)[peer.receive_count - 1];
-    if (theirs != label_) return Disagreement{peer.rank, static_cast<int>(theirs)};
+const Disagreement* Channel::finish() {
+  const std::span<const double* const> messages = exchange_.finish();
+  const Peer* peers = exchange_.pattern().peers.data();
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    incoming_[traffic_of_peer_[i]] = reinterpret_cast<const std::byte*>(messages[i]);
+    const double theirs = labelled_ ? messages[i][peers[i].receive_count - 1] : label_;
+    if (theirs == label_) continue;
+    disagreement_ = {peers[i].rank, static_cast<int>(theirs)};
+    return &disagreement_;
   }
-  return std::nullopt;
-}
-
-std::span<const std::byte* const> Channel::incoming(std::size_t preceding) {
-  const double* const* next = arrived_.data();
-  for (std::size_t i = 0; i < traffic_.size(); ++i) {
-    const auto* message =
-        traffic_[i].rank == me_ ? to_self_[i].data() : reinterpret_cast<const std::byte*>(*next++);
-    incoming_[i] = message + traffic_[i].received * preceding;
-  }
-  return incoming_;
+  return nullptr;
 }
 
 }  // namespace selvage::halo

@@ -44,7 +44,14 @@ void for_each_plane(const Layout& layout, const Selection& selection, const Visi
   }
 }
 
-void gather(const Layout& layout, const Selection& selection, std::byte* message) {
+// The usual array, which goes straight to its selection.
+bool is_one_plane(const Layout& layout) {
+  return layout.axes.empty() && layout.signature.planes == 1;
+}
+
+// These three stay out of line, so that the usual array pays nothing for them.
+[[gnu::noinline]] void gather(const Layout& layout, const Selection& selection,
+                              std::byte* message) {
   if (layout.axes.empty()) {
     for_each_plane(layout, selection, [&](std::byte* plane, std::size_t bytes, std::size_t at) {
       selection.gather(plane, bytes, message + at);
@@ -56,7 +63,8 @@ void gather(const Layout& layout, const Selection& selection, std::byte* message
   }
 }
 
-void scatter(const std::byte* message, const Selection& selection, const Layout& layout) {
+[[gnu::noinline]] void scatter(const std::byte* message, const Selection& selection,
+                               const Layout& layout) {
   if (layout.axes.empty()) {
     for_each_plane(layout, selection, [&](std::byte* plane, std::size_t bytes, std::size_t at) {
       selection.scatter(message + at, bytes, plane);
@@ -68,8 +76,8 @@ void scatter(const std::byte* message, const Selection& selection, const Layout&
   }
 }
 
-void reduce(Combine combine, const std::byte* message, const Selection& selection,
-            const Layout& layout) {
+[[gnu::noinline]] void reduce(Combine combine, const std::byte* message, const Selection& selection,
+                              const Layout& layout) {
   if (layout.axes.empty()) {
     for_each_plane(layout, selection, [&](std::byte* plane, std::size_t bytes, std::size_t at) {
       combine(message + at, selection.indices(), bytes, plane);
@@ -110,20 +118,28 @@ class ListGeometry final : public Geometry {
   std::size_t extent() const override { return extent_; }
 
   void pack(const Transfer& transfer, std::span<std::byte* const> parts) override {
-    const bool reverse = transfer.operation != Operation::fill;
-    for (std::size_t i = 0; i < links_.size(); ++i) {
-      gather(transfer.layout, reverse ? links_[i].ghosts : links_[i].owned, parts[i]);
+    const Layout& layout = transfer.layout;
+    std::byte* const* part = parts.data();
+    for (const Link& link : links_) {
+      const Selection& sent = transfer.operation == Operation::fill ? link.owned : link.ghosts;
+      if (is_one_plane(layout)) {
+        sent.gather(layout.data, layout.signature.entry_bytes(), *part++);
+      } else {
+        gather(layout, sent, *part++);
+      }
     }
   }
 
   void unpack(const Transfer& transfer, std::span<const std::byte* const> parts) override {
     const Layout& layout = transfer.layout;
-    for (std::size_t i = 0; i < links_.size(); ++i) {
-      if (transfer.operation == Operation::fill) {
-        scatter(parts[i], links_[i].ghosts, layout);
+    const std::byte* const* part = parts.data();
+    for (const Link& link : links_) {
+      if (transfer.operation != Operation::fill) {
+        reduce(combine_for(transfer.operation, layout.signature.type), *part++, link.owned, layout);
+      } else if (is_one_plane(layout)) {
+        link.ghosts.scatter(*part++, layout.signature.entry_bytes(), layout.data);
       } else {
-        reduce(combine_for(transfer.operation, layout.signature.type), parts[i], links_[i].owned,
-               layout);
+        scatter(*part++, link.ghosts, layout);
       }
     }
   }

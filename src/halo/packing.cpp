@@ -17,7 +17,7 @@ using Constant = std::integral_constant<std::size_t, Size>;
 
 // Gives `copy` the size as a constant if it is a common one, which turns memcpy into moves.
 template <std::size_t Size = 4, class Copy>
-void with_constant_size(std::size_t bytes, const Copy& copy) {
+[[gnu::always_inline]] inline void with_constant_size(std::size_t bytes, const Copy& copy) {
   if constexpr (Size > 64) {
     copy(bytes);
   } else if (bytes == Size) {
@@ -61,7 +61,7 @@ Selection::Selection(std::vector<int> indices) : indices_(std::move(indices)) {
   if (2 * runs.size() <= indices_.size()) runs_ = std::move(runs);
 }
 
-bool Selection::runs_pay(std::size_t entry_bytes) const {
+inline bool Selection::runs_pay(std::size_t entry_bytes) const {
   return !runs_.empty() && size() * entry_bytes >= runs_.size() * shortest_run_bytes;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "comm/agree.hpp"
+#include "halo/arguments.hpp"
 #include "halo/combine.hpp"
 #include "halo/geometry.hpp"
 #include "halo/neighbours.hpp"
@@ -45,12 +46,14 @@ comm::Communicator private_copy(MPI_Comm comm) {
   return comm::duplicate(comm);
 }
 
-// What finishing must know of an array that was started.
-struct Started {
-  bool had_shape = false;
-  std::optional<int> first_axis;
-  std::vector<Axis> axes;
+// A way to start an exchange that has been checked before.
+struct KnownCall {
+  Arguments arguments;
+  const Route* route;
 };
+
+// A program that makes more has them read again.
+constexpr std::size_t most_known_calls = 64;
 
 }  // namespace
 
@@ -67,34 +70,22 @@ class Plan::Parts {
   void exchange(std::span<const Field> fields) {
     require_writable(fields);
     send(fields, Operation::fill, true);
-    receive(true);
+    receive(call_->arguments.layouts(), true);
   }
 
-  void start(std::span<const Field> fields, Operation operation) {
-    send(fields, operation, false);
-    if (started_.size() < fields.size()) started_.resize(fields.size());
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      started_[i].had_shape = has_shape(fields[i]);
-      started_[i].first_axis = fields[i].first_axis;
-      started_[i].axes.assign(fields[i].axes.begin(), fields[i].axes.end());
-    }
-  }
+  void start(std::span<const Field> fields, Operation operation) { send(fields, operation, false); }
 
   void finish(std::span<const Field> fields) {
     router_.require_in_step();
     if (!under_way_) throw bad_input("rank {} finished an exchange that it had not started", me_);
-    if (fields.size() != layouts_.size()) {
-      throw bad_input("rank {} started an exchange with {} arrays and finished it with {}", me_,
-                      layouts_.size(), fields.size());
-    }
     require_writable(fields);
-    for (std::size_t i = 0; i < fields.size(); ++i) layouts_[i] = read_as_started(fields, i);
-    require_entries(fields);
-    receive(false);
+    const bool as_started = call_->arguments.bind_to_finish(fields);
+    if (!as_started) read_to_finish(fields);
+    receive(as_started ? call_->arguments.layouts() : layouts_, false);
   }
 
   const std::string& chosen() {
-    return route_ != nullptr ? router_.channel(*route_).chosen() : strategy_.name;
+    return call_ != nullptr ? call_->route->channel->chosen() : strategy_.name;
   }
 
   MPI_Comm communicator() const { return comm_; }
@@ -105,27 +96,43 @@ class Plan::Parts {
     if (under_way_) {
       throw bad_input("rank {} started an exchange before finishing the plan's previous one", me_);
     }
-    route_ = &route_for(fields, operation);
-    Channel& channel = router_.channel(*route_);
+    call_ = &take_route(fields, operation);
+    const Route& route = *call_->route;
+    route.channel->open(route.label);
     std::size_t preceding = 0;
-    for (const Layout& layout : layouts_) {
-      geometry_->pack({layout, operation, at_once}, channel.outgoing(preceding));
+    for (const Layout& layout : call_->arguments.layouts()) {
+      geometry_->pack({layout, operation, at_once}, route.channel->outgoing(preceding));
       preceding += layout.signature.entry_bytes();
     }
-    channel.start(route_->label);
+    route.channel->start();
     under_way_ = true;
   }
 
   // The array that was packed last comes first, since it is the likeliest to be in cache.
-  void receive(bool at_once) {
+  [[gnu::always_inline]] void receive(std::span<const Layout> layouts, bool at_once) {
+    const Route& route = *call_->route;
     under_way_ = false;
-    router_.finish(*route_);
-    Channel& channel = router_.channel(*route_);
-    std::size_t preceding = route_->entry_bytes;
-    for (auto layout = layouts_.rbegin(); layout != layouts_.rend(); ++layout) {
+    router_.finish(route);
+    std::size_t preceding = route.entry_bytes;
+    for (auto layout = layouts.rbegin(); layout != layouts.rend(); ++layout) {
       preceding -= layout->signature.entry_bytes();
-      geometry_->unpack({*layout, route_->operation, at_once}, channel.incoming(preceding));
+      geometry_->unpack({*layout, route.operation, at_once}, route.channel->incoming(preceding));
     }
+  }
+
+  KnownCall& take_route(std::span<const Field> fields, Operation operation) {
+    for (KnownCall& known : known_calls_) {
+      if (known.route->operation != operation || !known.arguments.bind_to_start(fields)) continue;
+      router_.take(*known.route);
+      return known;
+    }
+    return learn_call(fields, operation);
+  }
+
+  [[gnu::cold]] KnownCall& learn_call(std::span<const Field> fields, Operation operation) {
+    const Route& route = route_for(fields, operation);
+    if (known_calls_.size() == most_known_calls) known_calls_.pop_back();
+    return known_calls_.emplace_back(KnownCall{{fields, layouts_}, &route});
   }
 
   // Arrays that cannot be read count as a new route, so that the other ranks hear of them.
@@ -172,18 +179,30 @@ class Plan::Parts {
     return type;
   }
 
+  // For arrays that are not just like those that were started.
+  [[gnu::cold]] void read_to_finish(std::span<const Field> fields) {
+    const std::size_t started = call_->arguments.fields().size();
+    if (fields.size() != started) {
+      throw bad_input("rank {} started an exchange with {} arrays and finished it with {}", me_,
+                      started, fields.size());
+    }
+    layouts_.clear();
+    for (std::size_t i = 0; i < started; ++i) layouts_.push_back(read_as_started(fields, i));
+    require_entries(fields);
+  }
+
   // What the start said about an array need not be said again.
   Layout read_as_started(std::span<const Field> fields, std::size_t i) const {
-    const Started& started = started_[i];
-    const Signature& expected = route_->signatures[i];
+    const Field& started = call_->arguments.fields()[i];
+    const Signature& expected = call_->route->signatures[i];
     const Argument argument{me_, i, fields.size()};
     Field field = fields[i];
-    if (as_seen_by(route_->operation, field.type) != expected.type) {
+    if (as_seen_by(call_->route->operation, field.type) != expected.type) {
       throw bad_input("rank {} finished an exchange with another type than it started with", me_);
     }
     field.type = expected.type;
     const bool same_rank = field.axes.size() == started.axes.size();
-    if (started.had_shape && (same_rank || field.axes.size() > 1)) {
+    if (has_shape(started) && (same_rank || field.axes.size() > 1)) {
       if (same_rank && !field.first_axis) field.first_axis = started.first_axis;
     } else {
       field.block = field.block.value_or(expected.block);
@@ -234,12 +253,13 @@ class Plan::Parts {
   StrategyInfo strategy_;
   Router router_;
 
-  // Of the latest exchange.
-  const Route* route_ = nullptr;
+  std::vector<KnownCall> known_calls_;
+  KnownCall* call_ = nullptr;  // the latest
   bool under_way_ = false;
+
+  // Of the arrays that were read last.
   std::vector<Layout> layouts_;
   std::vector<Signature> signatures_;
-  std::vector<Started> started_;
 };
 
 ValueType value_type_of(selvage_halo_type type) {

@@ -72,18 +72,9 @@ const Route* Router::find(Operation operation, std::span<const Signature> signat
   return nullptr;
 }
 
-void Router::take(const Route& route) {
-  if (labels_only_ || route.channel != predictor_.next()) {
-    if (const auto other = announce(route.label)) {
-      fail(describe(route.operation, route.signatures), *other);
-    }
-  }
-  predictor_.record(route.channel);
-}
-
 const Route& Router::take_new(Operation operation, std::span<const Signature> signatures,
                               const std::function<void()>& check) {
-  if (const auto other = routes_.empty() ? std::nullopt : announce(new_route)) {
+  if (const Disagreement* other = routes_.empty() ? nullptr : announce(new_route)) {
     try {
       check();
     } catch (const Error& error) {
@@ -107,24 +98,23 @@ const Route& Router::take_new(Operation operation, std::span<const Signature> si
   for (const Signature& signature : signatures) entry_bytes += signature.entry_bytes();
   const std::size_t channel = channel_for(operation != Operation::fill, entry_bytes);
   predictor_.record(channel);
-  return routes_.emplace_back(
-      Route{static_cast<int>(routes_.size()), operation, first, entry_bytes, channel});
+  return routes_.emplace_back(Route{static_cast<int>(routes_.size()), operation, first, entry_bytes,
+                                    channel, &channels_[channel]});
 }
 
-void Router::finish(const Route& route) {
-  if (const auto other = channel(route).finish()) {
-    fail(describe(route.operation, route.signatures), *other);
-  }
+void Router::announce(const Route& route) {
+  if (const Disagreement* other = announce(route.label)) fail(route, *other);
 }
 
-void Router::require_in_step() const {
-  if (!failure_.empty()) throw bad_input("the plan can only be freed, since {}", failure_);
-}
-
-std::optional<Disagreement> Router::announce(int label) {
+const Disagreement* Router::announce(int label) {
   Channel& expected = labels_only_ ? *labels_only_ : channels_[predictor_.next()];
-  expected.start(label);
+  expected.open(label);
+  expected.start();
   return expected.finish();
+}
+
+void Router::fail(const Route& mine, const Disagreement& other) {
+  fail(describe(mine.operation, mine.signatures), other);
 }
 
 void Router::fail(const std::string& mine, const Disagreement& other) {
@@ -143,7 +133,7 @@ void Router::fail(const std::string& mine, const Disagreement& other) {
 std::size_t Router::channel_for(bool reverse, std::size_t entry_bytes) {
   for (const Route& route : routes_) {
     if ((route.operation != Operation::fill) == reverse && route.entry_bytes == entry_bytes) {
-      return route.channel;
+      return route.channel_number;
     }
   }
   const bool labelled = !labels_only_;

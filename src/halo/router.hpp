@@ -21,7 +21,8 @@ struct Route {
   Operation operation;
   std::vector<Signature> signatures;
   std::size_t entry_bytes;
-  std::size_t channel;
+  std::size_t channel_number;
+  Channel* channel;
 };
 
 // Finds the channel for an exchange, and makes sure that the neighbours take the same one.
@@ -38,22 +39,29 @@ class Router {
   const Route* find(Operation operation, std::span<const Signature> signatures) const;
 
   // Collective among neighbours. The next exchange must be on this route's channel.
-  void take(const Route& route);
+  void take(const Route& route) {
+    if (labels_only_ || route.channel_number != predictor_.next()) announce(route);
+    predictor_.record(route.channel_number);
+  }
 
   // Collective, and so are the errors of `check`. Sets a route up and takes it.
   const Route& take_new(Operation operation, std::span<const Signature> signatures,
                         const std::function<void()>& check);
 
-  Channel& channel(const Route& route) { return channels_[route.channel]; }
-
   // Finishes the route's exchange, and throws bad input if a neighbour was on another route.
-  void finish(const Route& route);
+  void finish(const Route& route) {
+    if (const Disagreement* other = route.channel->finish()) fail(route, *other);
+  }
 
   // Throws bad input if that has ever happened: the ranks may then be out of step.
-  void require_in_step() const;
+  void require_in_step() const {
+    if (!failure_.empty()) throw bad_input("the plan can only be freed, since {}", failure_);
+  }
 
  private:
-  std::optional<Disagreement> announce(int label);
+  void announce(const Route& route);
+  const Disagreement* announce(int label);
+  [[noreturn]] void fail(const Route& mine, const Disagreement& other);
   [[noreturn]] void fail(const std::string& mine, const Disagreement& other);
   std::size_t channel_for(bool reverse, std::size_t entry_bytes);
   std::vector<Traffic> labelled_traffic(bool reverse) const;

@@ -65,6 +65,21 @@ TEST(Fields, TakeOneMessageToEachNeighbourAndNoMemoryInAnyRegularSequence) {
   EXPECT_EQ(allocations(), allocated);
 }
 
+TEST(Fields, AreFoundAnewWhenTheyMoveOrChangeLength) {
+  Plan plan(MPI_COMM_WORLD, {{right(), {0}, {}}, {left(), {}, {1}}});
+  // More lengths than a plan remembers, each at two addresses.
+  std::vector<std::vector<int>> arrays;
+  for (int i = 0; i < 2 * 80; ++i) arrays.emplace_back(2 + i % 80, 1000 * me() + i);
+  for (std::vector<int>& array : arrays) plan.exchange(array);
+  for (int i = 0; i < 2 * 80; ++i) EXPECT_EQ(arrays[i][1], 1000 * left() + i);
+
+  plan.start(arrays[0]);
+  expect_error<Error>("has no memory",
+                      [&] { plan.finish(nullptr, SELVAGE_HALO_INT32, arrays[0].size()); });
+  plan.finish(arrays[80]);
+  EXPECT_EQ(arrays[80][1], 1000 * left());
+}
+
 TEST(Fields, MinAndMaxKnowSignsAndKeepANaN) {
   Plan plan(MPI_COMM_WORLD, {{right(), {0}, {}}, {left(), {}, {1}}});
   std::array<unsigned, 2> large{1, 0xffffffff};

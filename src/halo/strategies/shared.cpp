@@ -42,10 +42,12 @@ struct Half {
 // by itself that the buffer is free, so nothing is acknowledged, and the lines are in its cache.
 constexpr int turns = 4;
 
-// Asks for the first lines all at once. The processor fetches the rest ahead of the reader.
+// Asks at once for the first lines, and the last, where a plan's label lies. The processor fetches
+// the rest ahead of the reader.
 // Unless it is inlined, GCC takes this for a function with no effect and drops the call.
-[[gnu::always_inline]] inline void prefetch_head(const double* message, int count) {
+[[gnu::always_inline]] inline void prefetch_ends(const double* message, int count) {
   constexpr int head = 128;
+  if (count > head) __builtin_prefetch(message + count - 1);
   for (int i = 0; i < std::min(count, head); i += cache_line / sizeof(double)) {
     __builtin_prefetch(message + i);
   }
@@ -113,7 +115,7 @@ class Shared final : public Strategy {
     const std::vector<const double*>& incoming = incoming_[(started_ - 1) % turns];
     for (const Link& link : links_) {
       if (!arrives_at_once(link)) await(link);
-      prefetch_head(incoming[link.peer], pattern_.peers[link.peer].receive_count);
+      prefetch_ends(incoming[link.peer], pattern_.peers[link.peer].receive_count);
     }
     watch::progress();
     return incoming;
