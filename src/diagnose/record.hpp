@@ -9,6 +9,7 @@
 #include "diagnose/call_path.hpp"
 #include "diagnose/rank_list.hpp"
 #include "diagnose/timings.hpp"
+#include "diagnose/usage/record.hpp"
 
 // What one rank knows at one moment. docs/records.md describes the stored form, in which
 // enumerations are numbers: add to their ends only. Every rank in a record is a world rank.
@@ -243,6 +244,7 @@ struct Record {
   std::vector<Operation> open;  // requests that no thread waits for
   std::vector<Communicator> communicators;
   std::vector<Fault> faults;
+  Usage usage;
   std::vector<Event> events;
   Timings profile;
 

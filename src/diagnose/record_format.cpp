@@ -35,11 +35,24 @@ SELVAGE_OBJECT(Stack, kind, system_id, path, samples, detail, age)
 SELVAGE_OBJECT(Communicator, id, name, site, freed_site, members, window, uncounted, disordered,
                collectives, log, transitions, sent, received, locks)
 SELVAGE_OBJECT(Fault, kind, operation, other_site, site_calls, times, step, stage)
+SELVAGE_ROW(Misuse, kind, sure, site, problem, rule, advice, other_rank, other_site, other_role,
+            site_calls, times, step, stage)
+SELVAGE_ROW(Pile, noun, site, made, open, rises, first_moment, last_moment, seconds, warned)
+SELVAGE_ROW(Rejection, site, error, of_argument, truncation)
+SELVAGE_ROW(Backlog, site, communicator, peer, tag, collective, started, waiting, ignored)
+SELVAGE_ROW(StrayMatch, site, match, matches, communicator, sender, tag, usual_tag, usual_site,
+            senders)
+SELVAGE_ROW(TwinReceives, first_site, second_site, communicator, peer, tag)
+SELVAGE_ROW(Reach, peer, site, place, bytes)
+SELVAGE_ROW(WindowUse, id, site, size, unit, reaches)
+SELVAGE_OBJECT(Usage, moment, misuses, piles, rejection, backlogs, stray_matches, twins, windows,
+               cores, cores_allowed)
 // One line for each part, so that they can be added to apart.
 // clang-format off
 SELVAGE_OBJECT(Record,
                version, job, rank, size, host, network, round, ending, ending_detail,
                strict, timeout, seconds, idle, step, stage, tag_limit, thread_level,
+               usage,
                modules, sites, calls, transitions,
                profile,
                threads, stacks, may_move,

@@ -35,8 +35,9 @@ class Call {
   int run_openly() const { return invoke_(real_); }
 
   // These need the lock.
+  Site& find_site() const { return recorder->site(name_, caller_); }
   Thread& enter(diagnose::Activity activity = diagnose::Activity::inside) {
-    site_ = &recorder->site(name_, caller_);
+    site_ = &find_site();
     ++site_->calls;
     Thread& thread = recorder->thread();
     thread.site = site_;

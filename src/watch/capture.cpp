@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/stopwatch.hpp"
+#include "watch/checks/hooks.hpp"
 #include "watch/recorder.hpp"
 
 namespace selvage::watch {
@@ -204,6 +205,7 @@ void copy_state(diagnose::Record& record) {
   record.stage = recorder->stage;
   record.tag_limit = recorder->tag_limit;
   record.faults = recorder->faults;
+  record.usage = checks::stored_usage();
   record.thread_level = recorder->thread_level;
   record.modules = recorder->modules.all();
   record.calls = recorder->calls;

@@ -199,9 +199,7 @@ void Communicators::free_file(MPI_File handle, const Site* site) {
 }
 
 Channel& Communicators::look_up_channel(Channels& channels, int peer, int tag) {
-  const auto key = [&] {
-    return (static_cast<std::uint64_t>(peer) << 32) + static_cast<unsigned>(tag);
-  };
+  const auto key = [&] { return channel_key(peer, tag); };
   if (const auto found = channels.find(key()); found != channels.end()) return found->second;
   // Tags 0 and 1 always have room, which windows rely on. So does one channel for all the rest.
   if (channels_ >= most_channels && tag > 1) tag = diagnose::other_tags;

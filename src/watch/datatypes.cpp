@@ -122,8 +122,8 @@ std::string derived_name(const Runs& runs) {
   return fmt::format("a derived type ({}{})", list, runs.size() > 4 ? ", ..." : "");
 }
 
-// The same for a send and a receive that agree, whatever types they use. It covers the start of a
-// message only, and of a single basic type not the length, so that a channel has few of them.
+}  // namespace
+
 std::uint64_t message_hash(const Runs& runs, std::int64_t bytes) {
   if (bytes == 0) return 1;
   if (runs.size() < 2) return runs.empty() ? 0 : runs[0].basic;
@@ -143,8 +143,6 @@ std::uint64_t message_hash(const Runs& runs, std::int64_t bytes) {
   }
   return hash == 0 ? basic : mix(mix(hash, basic), bytes > 0 ? 0 : count);
 }
-
-}  // namespace
 
 Datatype Datatypes::look_up(MPI_Datatype handle, bool strict) {
   if (handle == MPI_DATATYPE_NULL || handle == MPI_Datatype{}) return {handle, 0, &unknown_};

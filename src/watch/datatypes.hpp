@@ -37,6 +37,10 @@ class Datatypes {
   TypeSignature unknown_{"an unrecorded type", {}};
 };
 
+// The same for a send and a receive that agree, whatever types they use. It covers the start of a
+// message only, and of a single basic type not the length, so that a channel has few of them.
+std::uint64_t message_hash(const std::vector<TypeSignature::Run>& runs, std::int64_t bytes);
+
 // Counts a message of this many bytes among the channel's signatures. A null type matches any.
 void count_signature(Channel& channel, const TypeSignature* type, std::int64_t bytes,
                      std::int64_t ordinal, int site);

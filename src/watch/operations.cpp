@@ -67,6 +67,7 @@ void start_send(Operation& send) {
   count(*send.channel, send, send.bytes);
   send.ordinal = send.channel->tag == send.tag ? send.channel->count : 0;
   check_thread(send);
+  if (send.channel->count % checks::sends_between_notes == 0) checks::sent_many(send);
   if (recorder->strict)
     count_signature(*send.channel, send.type, send.bytes, send.ordinal, send.site->index);
   recorder->note(EventKind::send_started, send);
@@ -234,6 +235,7 @@ void finish(Operation& operation, const MPI_Status* status, Seen seen) {
 
 void finish(Request& request, const MPI_Status* status, Seen seen) {
   if (std::exchange(request.finished, true)) return;
+  checks::finished(request);
   if (request.send) finish(*request.send, nullptr, seen);
   // MPICH 4.0 leaves the status of MPI_Isendrecv unset.
   finish(request.operation, request.send ? nullptr : status, seen);
@@ -249,6 +251,7 @@ Request& add_request(const Call& call, const MPI_Request* handle, const Operatio
   request.operation = operation;
   request.operation.has_request = true;
   if (operation.communicator != nullptr) ++operation.communicator->users;
+  checks::added(request);
   return request;
 }
 
@@ -264,6 +267,7 @@ void open_request(Request& request) {
   ++recorder->open_requests;
   if (!std::exchange(site.unwaited, true)) recorder->unwaited_sites.push_back(&site);
   if (++site.open > site.peak) note_growth(site);
+  checks::opened(request);
 }
 
 void close_request(Request& request) {
@@ -278,6 +282,7 @@ void close_request(Request& request) {
 
 void remove_request(Request& request) {
   if (request.buffer) drop_buffer(request.buffer);
+  checks::removed(request);
   request.send.reset();
   if (request.operation.communicator != nullptr) --request.operation.communicator->users;
   recorder->requests.remove(request);

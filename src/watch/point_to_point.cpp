@@ -222,7 +222,8 @@ int free_type(Call& call, const MPI_Datatype* type) {
     const Lock lock;
     recorder->datatypes.forget(*type);
   }
-  return call.run();
+  return around(
+      call, [](Thread&) {}, [](Thread&, int) {});
 }
 
 }  // namespace selvage::watch

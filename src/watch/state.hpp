@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "diagnose/record.hpp"
+#include "watch/checks/region.hpp"
 #include "watch/library.hpp"
 #include "watch/profile/hooks.hpp"
 
@@ -77,7 +78,11 @@ struct Channel : diagnose::Channel {
   int thread_site = diagnose::no_site;
 };
 
-using Channels = std::unordered_map<std::uint64_t, Channel>;  // by peer and tag
+using Channels = std::unordered_map<std::uint64_t, Channel>;
+
+constexpr std::uint64_t channel_key(int peer, int tag) {
+  return (static_cast<std::uint64_t>(peer) << 32) + static_cast<unsigned>(tag);
+}
 
 struct Communicator {
   std::uint64_t id = 0;
@@ -178,6 +183,8 @@ struct Request {
   Request* bucket_previous = nullptr;
   Request* newer = nullptr;
   Request* older = nullptr;
+
+  checks::Holdings holdings;
 };
 
 // A read-modify-write on a window, whose result tells whether the thread is getting anywhere.

@@ -1,5 +1,6 @@
 #include <tuple>
 
+#include "watch/checks/rules.hpp"
 #include "watch/handlers.hpp"
 #include "watch/profile/payload.hpp"
 
@@ -26,11 +27,18 @@ void call_fortran(void* function, const char* name, const void* caller, Words...
   locals.fortran = nullptr;
 }
 
+// A call that involves no other rank, and is no progress.
+int local(Call& call) {
+  return around(
+      call, [](Thread&) {}, [](Thread&, int) {});
+}
+
 }  // namespace
 }  // namespace selvage::watch
 
 using namespace selvage;
 using namespace selvage::watch;
+using namespace selvage::watch::checks;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and lists of names
 #define SPREAD(...) __VA_ARGS__
@@ -63,12 +71,19 @@ using namespace selvage::watch;
 #define WORD_PARAMETER(unused, index, name) Word name
 #define EXPORT extern "C" [[gnu::visibility("default")]]
 
-#define C_WRAPPER(Name, shown, condition, handler, ...)                                \
+#define C_WRAPPER(Name, shown, condition, change, rules, handler, ...)                 \
   EXPORT int MPI_##Name(EACH(C_PARAMETER, MPI_##Name, __VA_ARGS__)) {                  \
-    const auto real = [&] { return REAL(Name)(__VA_ARGS__); };                         \
-    if (!(condition)) return real();                                                   \
+    const auto real = [&] {                                                            \
+      if (awaits_shares) await_shares();                                               \
+      return REAL(Name)(__VA_ARGS__);                                                  \
+    };                                                                                 \
+    const auto outcome = change;                                                       \
+    if (!(condition)) return outcome.apply(nullptr, real());                           \
     Call call(name_of_##shown, __builtin_return_address(0), COUNT(__VA_ARGS__), real); \
-    return handler;                                                                    \
+    Inspection it(call);                                                               \
+    SPREAD rules;                                                                      \
+    it.end();                                                                          \
+    return outcome.apply(&call, handler);                                              \
   }                                                                                    \
   EXPORT [[gnu::alias("MPI_" #Name)]] int PMPI_##Name(EACH(C_PARAMETER, MPI_##Name, __VA_ARGS__));
 
@@ -79,25 +94,33 @@ using namespace selvage::watch;
   }
 
 // mpif.h and the mpi module share the first symbol; mpi_f08 has one of the other two.
-#define WRAPPERS(Name, name, condition, handler, ...)                                \
+#define WRAPPERS(Name, name, condition, change, rules, handler, ...)                 \
   constexpr char name_of_##Name[] = "MPI_" #Name;                                    \
-  C_WRAPPER(Name, Name, condition, handler, __VA_ARGS__)                             \
+  C_WRAPPER(Name, Name, condition, change, rules, handler, __VA_ARGS__)              \
   FORTRAN_WRAPPER(mpi_##name##_, Name, __VA_ARGS__ __VA_OPT__(, ) error, length)     \
   FORTRAN_WRAPPER(mpi_##name##_f08_, Name, __VA_ARGS__ __VA_OPT__(, ) error, length) \
   FORTRAN_WRAPPER(mpi_##name##_f08ts_, Name, __VA_ARGS__ __VA_OPT__(, ) error, length)
 
-#define CALL(Name, name, arguments, ...) \
-  WRAPPERS(Name, name, recording(), (__VA_ARGS__), SPREAD arguments)
+#define OBJECT(Name, name, arguments, change, rules, ...) \
+  WRAPPERS(Name, name, recording(), change, rules, (__VA_ARGS__), SPREAD arguments)
+// For rare calls, and those with several strings. Fortran comes by way of the library's bindings.
+#define C_OBJECT(Name, arguments, change, rules, ...) \
+  constexpr char name_of_##Name[] = "MPI_" #Name;     \
+  C_WRAPPER(Name, Name, recording(), change, rules, (__VA_ARGS__), SPREAD arguments)
 #define SPECIAL(Name, name, arguments, ...) \
-  WRAPPERS(Name, name, locals.depth == 0, (__VA_ARGS__), SPREAD arguments)
+  WRAPPERS(Name, name, locals.depth == 0, NoChange{}, (), (__VA_ARGS__), SPREAD arguments)
 #if MPI_VERSION >= 4
-#define LARGE(Name, name, arguments, ...)                                 \
-  CALL(Name, name, arguments, __VA_ARGS__)                                \
-  C_WRAPPER(Name##_c, Name, recording(), (__VA_ARGS__), SPREAD arguments) \
+#define LARGE_OBJECT(Name, name, arguments, change, rules, ...)                          \
+  OBJECT(Name, name, arguments, change, rules, __VA_ARGS__)                              \
+  C_WRAPPER(Name##_c, Name, recording(), change, rules, (__VA_ARGS__), SPREAD arguments) \
   FORTRAN_WRAPPER(mpi_##name##_f08ts_large_, Name, SPREAD arguments, error)
 #else
-#define LARGE CALL
+#define LARGE_OBJECT OBJECT
 #endif
+#define CALL(Name, name, arguments, rules, ...) \
+  OBJECT(Name, name, arguments, NoChange{}, rules, __VA_ARGS__)
+#define LARGE(Name, name, arguments, rules, ...) \
+  LARGE_OBJECT(Name, name, arguments, NoChange{}, rules, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #include "watch/calls.def"

@@ -5,16 +5,30 @@
 // What the checks learn from the rest of the recorder. All else reaches them through calls.def.
 namespace selvage::watch::checks {
 
-// In MPI_Init. The checks send each other notes on `own`, with this tag.
+// In MPI_Init. The checks send each other notes on `own`, with this tag. Collective.
 inline constexpr int note_tag = 7001;
-inline void begin(MPI_Comm /*own*/) {}
+void begin(MPI_Comm own);
 // In MPI_Finalize, once every rank has come. Collective.
-inline void end() {}
+void end();
 
 // The library has rejected this thread's call, and is about to end the job. Without the lock.
-inline void note_rejection(int /*error*/) {}
+void note_rejection(int error);
 
-// A receive or probe with a wildcard has found a message, not yet counted. Needs the lock.
-inline void matched(const Operation& /*wildcard*/, int /*world_rank*/, int /*tag*/) {}
+// The rest need the lock.
+
+// A receive or probe with a wildcard has found a message, not yet counted.
+void matched(const Operation& wildcard, int world_rank, int tag);
+
+// The count of a send's channel has reached a multiple of this.
+inline constexpr std::int64_t sends_between_notes = 1024;
+void sent_many(const Operation& send);
+
+// The life of a request. A persistent one is opened and finished many times.
+void added(Request& request);
+void opened(Request& request);
+void finished(Request& request);
+void removed(Request& request);
+
+diagnose::Usage stored_usage();
 
 }  // namespace selvage::watch::checks

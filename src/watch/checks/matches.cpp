@@ -1,0 +1,99 @@
+#include <algorithm>
+
+#include "watch/checks/hooks.hpp"
+#include "watch/checks/overlap.hpp"
+
+// Receives that are legal, but may take another message than the one that was meant.
+namespace selvage::watch::checks {
+namespace {
+
+constexpr std::int64_t rounds_in_a_pattern = 3;
+constexpr std::size_t most_senders_named = 64;
+constexpr std::size_t most_kept = 16;
+
+// What a wildcard has matched so far. In a round, each of its senders comes once.
+struct Pattern {
+  std::int64_t matches = 0;
+  int tag = 0;
+  std::int64_t round = 1;
+  std::size_t come = 0;                          // in this round
+  std::unordered_map<int, std::int64_t> rounds;  // the latest of each sender
+  bool keeps_tag = true;
+  bool keeps_turns = true;
+  std::vector<std::size_t> strays;  // places in the record
+};
+
+// False if the sender comes out of turn.
+bool takes_turn(Pattern& pattern, int sender) {
+  const auto [known, is_new] = pattern.rounds.try_emplace(sender, 0);
+  if (is_new && pattern.round > 1) return false;
+  if (known->second == pattern.round) {
+    if (pattern.come < pattern.rounds.size()) return false;
+    ++pattern.round;
+    pattern.come = 0;
+  }
+  known->second = pattern.round;
+  ++pattern.come;
+  return true;
+}
+
+void note_stray(Pattern& pattern, const Operation& wildcard, int sender, int tag) {
+  std::vector<diagnose::StrayMatch>& strays = found().stray_matches;
+  if (strays.size() == most_kept) return;
+  const Channel* channel = channel_in(wildcard.communicator->received, sender, tag);
+  const bool has_receive = tag != pattern.tag && channel != nullptr && channel->count > 0;
+  std::vector<int> senders{sender};
+  for (const auto& [other, round] : pattern.rounds) {
+    if (other != sender && senders.size() < most_senders_named) senders.push_back(other);
+  }
+  pattern.strays.push_back(strays.size());
+  strays.push_back({wildcard.site->index, pattern.matches, pattern.matches,
+                    wildcard.communicator->id, sender, tag, pattern.tag,
+                    has_receive ? channel->site : diagnose::no_site, std::move(senders)});
+}
+
+}  // namespace
+
+// From one sender, messages come in the order in which they were sent.
+void matched(const Operation& wildcard, int world_rank, int tag) {
+  static auto& patterns = *new std::vector<Pattern>;
+  if (wildcard.peer != any_peer) return;
+  if (wildcard.site->index >= std::ssize(patterns)) patterns.resize(wildcard.site->index + 1);
+  Pattern& pattern = patterns[wildcard.site->index];
+  if (pattern.matches++ == 0) pattern.tag = tag;
+  for (const std::size_t stray : pattern.strays) ++found().stray_matches[stray].matches;
+  if (pattern.keeps_tag && tag != pattern.tag) {
+    if (wildcard.tag == any_tag) note_stray(pattern, wildcard, world_rank, tag);
+    pattern.keeps_tag = pattern.keeps_turns = false;
+  }
+  if (pattern.keeps_turns && !takes_turn(pattern, world_rank)) {
+    pattern.keeps_turns = false;
+    if (pattern.round > rounds_in_a_pattern && pattern.rounds[world_rank] != 0)
+      note_stray(pattern, wildcard, world_rank, tag);
+  }
+}
+
+// More than two on a channel are a pipeline, and meant.
+void note_crowded_channel(const Request& request) {
+  static auto& judged = *new std::vector<bool>;
+  const Operation& receive = request.operation;
+  std::vector<diagnose::TwinReceives>& twins = found().twins;
+  if (receive.channel->posted - receive.channel->count > 2) {
+    std::erase_if(twins, [&](const diagnose::TwinReceives& one) {
+      return one.peer == receive.peer && one.tag == receive.tag &&
+             one.communicator == receive.communicator->id;
+    });
+    return;
+  }
+  if (receive.site->index >= std::ssize(judged)) judged.resize(receive.site->index + 1);
+  if (judged[receive.site->index]) return;
+  judged[receive.site->index] = true;
+  const Operation* earlier = other_receive_on_channel(request);
+  if (earlier != nullptr && earlier->bytes == receive.bytes && earlier->tag == receive.tag &&
+      twins.size() < most_kept) {
+    twins.push_back({earlier->site->index, receive.site->index, receive.communicator->id,
+                     receive.peer, receive.tag});
+  }
+}
+
+}  // namespace selvage::watch::checks

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace selvage::watch::checks {
+
+struct TypeFacts;
+struct Pile;
+
+// The memory that one buffer argument stands for.
+struct Region {
+  std::uintptr_t start;  // of all its bytes
+  std::uintptr_t end;
+  std::uintptr_t address;
+  std::int64_t count;
+  TypeFacts* gaps;  // its type, if that leaves some of those bytes out
+  bool written;
+};
+
+// What the checks keep with a request.
+struct Holdings {
+  std::array<Region, 2> regions{};
+  std::array<int, 2> places{-1, -1};  // in the lists of open regions
+  int count = 0;
+  Pile* pile = nullptr;  // if it is persistent
+};
+
+}  // namespace selvage::watch::checks
