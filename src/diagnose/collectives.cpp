@@ -1,31 +1,18 @@
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "diagnose/analyses.hpp"
+#include "diagnose/collective_history.hpp"
 
 namespace selvage::diagnose {
 namespace {
 
-struct Member {
-  const Record* record;
-  const Communicator* communicator;
-
-  bool closed() const {
-    return record->ending == Ending::finalize || communicator->freed_site != no_site;
-  }
-  const Collective* entry(std::int64_t ordinal) const {
-    const std::vector<Collective>& log = communicator->log;
-    const auto found = std::partition_point(
-        log.begin(), log.end(), [&](const Collective& entry) { return entry.ordinal < ordinal; });
-    return found != log.end() && found->ordinal == ordinal ? &*found : nullptr;
-  }
-};
-
-using Camp = std::vector<Member>;
+using Group = std::vector<Member>;
 
 // Groups the members that have come as far as this collective by what they did up to it, the
 // largest group first. Empty if one of them no longer remembers.
-std::vector<Camp> camps_at(const std::vector<Member>& members, std::int64_t ordinal) {
+std::vector<Group> groups_at(const std::vector<Member>& members, std::int64_t ordinal) {
   constexpr std::uint64_t left = 0;
   constexpr std::uint64_t went_on = 1;
   const bool some_left = std::any_of(members.begin(), members.end(), [&](const Member& member) {
@@ -35,7 +22,7 @@ std::vector<Camp> camps_at(const std::vector<Member>& members, std::int64_t ordi
     return member.communicator->collectives >= ordinal && member.entry(ordinal) == nullptr;
   });
   if (forgotten && !some_left) return {};
-  std::map<std::uint64_t, Camp> by_history;
+  std::map<std::uint64_t, Group> by_history;
   for (const Member& member : members) {
     if (member.communicator->collectives >= ordinal) {
       by_history[forgotten ? went_on : member.entry(ordinal)->history].push_back(member);
@@ -43,18 +30,18 @@ std::vector<Camp> camps_at(const std::vector<Member>& members, std::int64_t ordi
       by_history[left].push_back(member);
     }
   }
-  std::vector<Camp> camps;
-  camps.reserve(by_history.size());
-  for (auto& [history, camp] : by_history) camps.push_back(std::move(camp));
-  std::sort(camps.begin(), camps.end(), [](const Camp& a, const Camp& b) {
+  std::vector<Group> groups;
+  groups.reserve(by_history.size());
+  for (auto& [history, group] : by_history) groups.push_back(std::move(group));
+  std::sort(groups.begin(), groups.end(), [](const Group& a, const Group& b) {
     return std::pair(b.size(), a[0].record->rank) < std::pair(a.size(), b[0].record->rank);
   });
-  return camps;
+  return groups;
 }
 
-std::vector<int> ranks_of(const Camp& camp) {
+std::vector<int> ranks_of(const Group& group) {
   std::vector<int> ranks;
-  for (const Member& member : camp) ranks.push_back(member.record->rank);
+  for (const Member& member : group) ranks.push_back(member.record->rank);
   return ranks;
 }
 
@@ -69,7 +56,7 @@ std::string call_phrase(const Evidence& evidence, int rank, const Collective& en
                      arguments);
 }
 
-std::string deed(const Evidence& evidence, const Member& member, std::int64_t ordinal) {
+std::string action_phrase(const Evidence& evidence, const Member& member, std::int64_t ordinal) {
   const int rank = member.record->rank;
   const Communicator& own = *member.communicator;
   if (const Collective* entry = member.entry(ordinal)) {
@@ -85,82 +72,151 @@ std::string deed(const Evidence& evidence, const Member& member, std::int64_t or
 }
 
 // For ranks that parted before the latest collectives: the first call that only `odd` remembers.
-std::string earlier_difference(const Evidence& evidence, const Member& odd, const Member& usual,
-                               std::int64_t ordinal) {
+const Collective* earlier_difference(const Member& odd, const Member& usual, std::int64_t ordinal) {
   for (const Collective& entry : odd.communicator->log) {
     const Collective* theirs = usual.entry(entry.ordinal);
-    if (entry.ordinal < ordinal && (theirs == nullptr || theirs->history != entry.history)) {
-      return fmt::format(" The first that may differ is number {}, where rank {} called {}.",
-                         entry.ordinal, odd.record->rank,
-                         call_phrase(evidence, odd.record->rank, entry));
-    }
+    if (entry.ordinal < ordinal && (theirs == nullptr || theirs->history != entry.history))
+      return &entry;
   }
-  return {};
+  return nullptr;
 }
 
-void report_mismatch(const Evidence& evidence, const std::vector<Camp>& camps, std::int64_t ordinal,
-                     Findings& findings) {
-  const bool tie = camps[0].size() == camps[1].size();
+int site_at(const Member& member, std::int64_t ordinal) {
+  if (const Collective* entry = member.entry(ordinal)) return entry->site;
+  const Communicator& own = *member.communicator;
+  if (own.collectives >= ordinal) return own.log.empty() ? no_site : own.log.back().site;
+  if (own.freed_site != no_site || member.record->threads.empty()) return own.freed_site;
+  return member.record->threads.front().site;
+}
+
+// Returns the ranks that it names.
+std::vector<int> report_mismatch(const Evidence& evidence, const std::vector<Group>& groups,
+                                 std::int64_t ordinal, Findings& findings) {
+  const bool tie = groups[0].size() == groups[1].size();
   std::vector<int> named;
-  for (std::size_t camp = tie ? 0 : 1; camp < camps.size(); ++camp) {
-    for (const Member& member : camps[camp]) named.push_back(member.record->rank);
+  for (std::size_t group = tie ? 0 : 1; group < groups.size(); ++group) {
+    for (const Member& member : groups[group]) named.push_back(member.record->rank);
   }
-  const Member& usual = camps[0][0];
-  const Member& odd = camps[1][0];
+  const Member& usual = groups[0][0];
+  const Member& odd = groups[1][0];
   const std::string on = evidence.communicator_name(odd.record->rank, odd.communicator->id);
   const Collective* ours = odd.entry(ordinal);
   const Collective* theirs = usual.entry(ordinal);
 
   std::string message;
+  std::vector<Path> paths;
   if (ours != nullptr && theirs != nullptr && ours->signature == theirs->signature) {
-    message = fmt::format("Before collective {} on {}, {} disagreed with {}.{}", ordinal, on,
-                          ranks_phrase(ranks_of(camps[1])), ranks_phrase(ranks_of(camps[0])),
-                          earlier_difference(evidence, odd, usual, ordinal));
+    message = fmt::format("Before collective {} on {}, {} disagreed with {}.", ordinal, on,
+                          ranks_phrase(ranks_of(groups[1])), ranks_phrase(ranks_of(groups[0])));
+    if (const Collective* first = earlier_difference(odd, usual, ordinal)) {
+      message += fmt::format(" The first that may differ is number {}, where rank {} called {}.",
+                             first->ordinal, odd.rank(), call_phrase(evidence, odd.rank(), *first));
+      paths.push_back(evidence.path(odd.rank(), first->site, "called first"));
+    }
   } else {
     message = fmt::format("The ranks disagree on collective {} on {}{}: ", ordinal, on,
                           step_phrase(odd.record->step, odd.record->stage));
-    for (std::size_t camp = 1; camp < std::min<std::size_t>(camps.size(), 3); ++camp) {
-      message += fmt::format("{} {}; ", ranks_phrase(ranks_of(camps[camp])),
-                             deed(evidence, camps[camp][0], ordinal));
+    for (std::size_t group = 1; group < std::min<std::size_t>(groups.size(), 3); ++group) {
+      message += fmt::format("{} {}; ", ranks_phrase(ranks_of(groups[group])),
+                             action_phrase(evidence, groups[group][0], ordinal));
     }
-    message +=
-        fmt::format("{} {}.", ranks_phrase(ranks_of(camps[0])), deed(evidence, usual, ordinal));
+    message += fmt::format("{} {}.", ranks_phrase(ranks_of(groups[0])),
+                           action_phrase(evidence, usual, ordinal));
+    if (const std::int64_t parted = first_parting(evidence, odd, usual, ordinal - 1)) {
+      message += fmt::format(" Their paths have differed since collective {}.", parted);
+      for (const Member& member : {odd, usual})
+        paths.push_back(evidence.path(member.rank(), member.entry(parted)->site, "called then"));
+    }
   }
-  findings.add({Kind::collective_mismatch, named, message,
-                "Every rank of a communicator must start the same collectives in the same order, "
-                "nonblocking ones too, with the same root, operation, type and size. Look for a "
-                "branch that only some ranks take, or for threads that share the communicator."},
+  std::vector<Path> latest;
+  for (std::size_t group = 1; group <= groups.size(); ++group) {
+    for (const Member& member : groups[group % groups.size()])
+      latest.push_back(evidence.path(member.rank(), site_at(member, ordinal), "called"));
+  }
+  paths.insert(paths.begin(), latest.begin(), latest.end());
+  findings.add({Kind::collective_mismatch, named, message, advice_on_collectives, std::move(paths)},
                on);
+  return named;
+}
+
+// The members of each communicator, the oldest first: a mismatch on a parent explains one on its
+// child.
+std::vector<std::vector<Member>> all_members(const Evidence& evidence) {
+  std::map<std::uint64_t, std::size_t> places;
+  std::vector<std::vector<Member>> communicators;
+  for (const Record* record : evidence.records()) {
+    for (const Communicator& own : record->communicators) {
+      if (own.id == 0) continue;
+      const auto [place, added] = places.try_emplace(own.id, communicators.size());
+      if (added) communicators.emplace_back();
+      communicators[place->second].push_back({record, &own});
+    }
+  }
+  return communicators;
+}
+
+// Members that have come equally far with the same history need not all be compared.
+std::vector<Member> one_of_each(const std::vector<Member>& members) {
+  std::set<std::tuple<std::int64_t, bool, std::uint64_t>> seen;
+  std::vector<Member> some;
+  for (const Member& member : members) {
+    const Communicator& own = *member.communicator;
+    if (seen.emplace(own.collectives, member.closed(), own.log.empty() ? 0 : own.log.back().history)
+            .second)
+      some.push_back(member);
+  }
+  return some;
+}
+
+// A rank that has left the others disagrees with them from then on, and that is no second fault.
+bool follows_departure(const std::vector<Member>& members, const std::set<int>& departed,
+                       std::int64_t mismatch) {
+  constexpr std::int64_t most_since = 16;
+  return std::any_of(members.begin(), members.end(), [&](const Member& member) {
+    return departed.contains(member.rank()) &&
+           (mismatch == 0 || member.communicator->collectives < mismatch + most_since);
+  });
 }
 
 }  // namespace
 
-Mismatches find_collective_mismatches(const Evidence& evidence, Findings& findings) {
-  std::map<std::uint64_t, std::vector<Member>> communicators;
-  std::vector<std::uint64_t> oldest_first;  // a mismatch on a parent explains one on its child
-  for (const Record* record : evidence.records()) {
-    for (const Communicator& own : record->communicators) {
-      if (own.id == 0) continue;
-      if (!communicators.contains(own.id)) oldest_first.push_back(own.id);
-      communicators[own.id].push_back({record, &own});
-    }
-  }
+Mismatches first_mismatches(const Evidence& evidence) {
   Mismatches mismatches;
-  for (const std::uint64_t id : oldest_first) {
+  for (const std::vector<Member>& members : all_members(evidence)) {
+    const std::vector<Member> some = one_of_each(members);
     std::set<std::int64_t> ordinals;
-    for (const Member& member : communicators[id]) {
+    for (const Member& member : some) {
       for (const Collective& entry : member.communicator->log) ordinals.insert(entry.ordinal);
       ordinals.insert(member.communicator->collectives + 1);
     }
     for (const std::int64_t ordinal : ordinals) {
-      const std::vector<Camp> camps = camps_at(communicators[id], ordinal);
-      if (camps.size() < 2) continue;
-      report_mismatch(evidence, camps, ordinal, findings);
-      mismatches[id] = ordinal;
+      if (groups_at(some, ordinal).size() < 2 || groups_at(members, ordinal).size() < 2) continue;
+      mismatches[members.front().communicator->id] = ordinal;
       break;
     }
   }
   return mismatches;
+}
+
+void find_collective_mismatches(const Evidence& evidence, const Mismatches& mismatches,
+                                const std::set<int>& departed, WaitGraph& graph,
+                                Findings& findings) {
+  // Ranks may rightly reach one collective by different paths, so these are compared only in a job
+  // that has gone wrong.
+  const bool gone_wrong =
+      evidence.job().stopped || !mismatches.empty() || !graph.cycles().empty() ||
+      std::any_of(evidence.records().begin(), evidence.records().end(),
+                  [&](const Record* record) { return evidence.dead(record->rank); });
+  if (!gone_wrong) return;
+  for (const std::vector<Member>& members : all_members(evidence)) {
+    const auto found = mismatches.find(members.front().communicator->id);
+    const std::int64_t mismatch = found != mismatches.end() ? found->second : 0;
+    if (follows_departure(members, departed, mismatch)) continue;
+    std::vector<int> named;
+    if (!report_shifted_collectives(evidence, members, mismatch, findings, named) && mismatch > 0)
+      named = report_mismatch(evidence, groups_at(members, mismatch), mismatch, findings);
+    for (const int rank : named) graph.explain(rank);
+  }
 }
 
 }  // namespace selvage::diagnose

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "diagnose/analyses.hpp"
 #include "diagnose/usage/usage.hpp"
-#include "diagnose/wait_graph.hpp"
 
 namespace selvage::diagnose {
 namespace {
@@ -23,7 +23,7 @@ std::string state(const Evidence& evidence, const Record& record) {
   for (const Thread& thread : record.threads) {
     if (thread.activity == Activity::outside) continue;
     places.push_back((thread.activity == Activity::polling ? "polling " : "in ") +
-                     evidence.line(record.rank, thread.site));
+                     evidence.whole_line(record.rank, thread.site));
   }
   std::sort(places.begin(), places.end());
   places.erase(std::unique(places.begin(), places.end()), places.end());
@@ -31,7 +31,7 @@ std::string state(const Evidence& evidence, const Record& record) {
   for (const std::string& place : places) text += (&place == places.data() ? "" : " and ") + place;
   if (places.empty()) text += "outside MPI";
   if (places.empty() && !record.threads.empty()) {
-    text += ", after " + evidence.line(record.rank, record.threads.front().site);
+    text += ", after " + evidence.whole_line(record.rank, record.threads.front().site);
   }
   return text;
 }
@@ -55,14 +55,39 @@ std::vector<std::string> states(const Evidence& evidence) {
   return lines;
 }
 
-void append_some(std::string& text, const std::vector<std::string>& lines, std::size_t most,
-                 const char* indent) {
-  for (std::size_t line = 0; line < std::min(lines.size(), most); ++line) {
-    text += indent + lines[line] + '\n';
+bool any_frame(const Diagnosis& diagnosis, bool (*test)(const Frame&)) {
+  for (const std::vector<Finding>* list : {&diagnosis.findings, &diagnosis.hints}) {
+    for (const Finding& finding : *list) {
+      for (const Path& path : finding.paths) {
+        if (std::any_of(path.frames.begin(), path.frames.end(), test)) return true;
+      }
+    }
   }
-  if (lines.size() > most) {
-    text += fmt::format("{}... and {} more, which --summary lists\n", indent, lines.size() - most);
+  return false;
+}
+
+void add_notes_on_lines(const Evidence& evidence, Diagnosis& diagnosis) {
+  const bool python = any_frame(diagnosis, [](const Frame& frame) {
+    return frame.module.find("/mpi4py/") != std::string::npos;
+  });
+  const bool bare =
+      any_frame(diagnosis, [](const Frame& frame) { return !frame.library && frame.line == 0; }) &&
+      !any_frame(diagnosis, [](const Frame& frame) { return !frame.library && frame.line > 0; });
+  if (!evidence.changed_modules().empty()) {
+    diagnosis.notes.push_back(
+        fmt::format("{} has changed or gone since the job ran, so some of its lines are unknown.",
+                    evidence.changed_modules().front()));
+  } else if (python) {
+    diagnosis.notes.emplace_back(
+        "For Python's lines, start the script with `import faulthandler; "
+        "faulthandler.dump_traceback_later(SECONDS, repeat=True)`.");
+  } else if (bare) {
+    diagnosis.notes.emplace_back("Compile with -g, and do not strip, to see files and lines.");
   }
+}
+
+Findings none_yet(const Job& job) {
+  return Findings(Suppressions(job.suppressions, "the job's suppressions"));
 }
 
 }  // namespace
@@ -78,19 +103,27 @@ std::optional<Kind> kind_named(std::string_view name) {
 Diagnosis diagnose(Job& job) {
   const Evidence evidence(job);
   const Matching matching(evidence);
-  Findings findings;
+  Findings findings = none_yet(job);
   find_local_faults(evidence, findings);
   find_usage_faults(evidence, matching, findings);
   find_size_mismatches(evidence, matching, findings);
   find_type_mismatches(evidence, findings);
-  const Mismatches mismatches = find_collective_mismatches(evidence, findings);
-  find_stalls(evidence, matching, mismatches, findings);
-  if (!findings.has(Kind::unmatched_message))
+
+  const Mismatches mismatches = first_mismatches(evidence);
+  WaitGraph graph(evidence, matching, mismatches);
+  const std::set<int> departed = find_early_departures(evidence, mismatches, graph, findings);
+  find_collective_mismatches(evidence, mismatches, departed, graph, findings);
+  find_absent_ranks(evidence, graph, findings);
+  find_unmatched_waits(evidence, matching, graph, findings);
+  find_deadlocks(evidence, graph, findings);
+  find_undelivered(evidence, graph, findings);
+  if (!findings.has(Kind::unmatched_message) && !graph.has_explanation())
     find_unreceived_messages(evidence, matching, findings);
   find_unsafe_sends(evidence, findings);
   find_usage_hints(evidence, matching, findings);
 
-  Diagnosis diagnosis{job.name, findings.sorted(), findings.sorted_hints(), {}, job.notes};
+  Diagnosis diagnosis{job.name, findings.sorted(), findings.sorted_hints(),
+                      {},       job.notes,         findings.suppressed()};
   std::vector<int> missing;
   bool finished = true;
   for (int rank = 0; rank < evidence.size(); ++rank) {
@@ -104,7 +137,11 @@ Diagnosis diagnose(Job& job) {
         "The record is missing for {} of {}; only what the others support is concluded.",
         ranks_phrase(missing), evidence.size()));
   }
-  if (job.stopped && diagnosis.findings.empty()) {
+  add_notes_on_lines(evidence, diagnosis);
+  if (diagnosis.suppressed > 0) {
+    diagnosis.notes.push_back(
+        fmt::format("The suppression file hid {}.", counted(diagnosis.suppressed, "finding")));
+  } else if (job.stopped && diagnosis.findings.empty()) {
     diagnosis.notes.emplace_back(
         "The job was stopped for making no progress, and these records do not show why.");
   }
@@ -117,7 +154,7 @@ std::vector<Finding> diagnose_alone(Record record, const std::string& suppressio
   job.records.resize(record.size);
   job.records[record.rank] = std::move(record);
   const Evidence evidence(job);
-  Findings findings;
+  Findings findings = none_yet(job);
   find_local_faults(evidence, findings);
   const Matching matching(evidence);
   find_usage_faults(evidence, matching, findings);
@@ -129,8 +166,7 @@ std::optional<int> rank_in_completable_call(const Job& job) {
   SourceLines lines;
   const Evidence evidence(job, lines);
   const Matching matching(evidence);
-  Findings findings;
-  WaitGraph graph(evidence, matching, find_collective_mismatches(evidence, findings));
+  const WaitGraph graph(evidence, matching, first_mismatches(evidence));
   std::set<const Thread*> blocked;
   for (const Wait& wait : graph.waits()) {
     if (wait.explained ||
@@ -145,34 +181,6 @@ std::optional<int> rank_in_completable_call(const Job& job) {
     }
   }
   return std::nullopt;
-}
-
-std::string details(const Finding& finding) {
-  std::string text = fmt::format("  {}\n", finding.message);
-  for (const Path& path : finding.paths) {
-    text += fmt::format("    {} {}: {}\n", ranks_phrase(path.ranks), path.role,
-                        path_phrase(path.call, path.frames));
-  }
-  return text + fmt::format("  What to do: {}", finding.advice);
-}
-
-std::string report(const Diagnosis& diagnosis) {
-  std::vector<std::string> findings;
-  findings.reserve(diagnosis.findings.size());
-  for (const Finding& finding : diagnosis.findings) {
-    findings.push_back(fmt::format("{}: {}\n{}", name(finding.kind), ranks_phrase(finding.ranks),
-                                   details(finding)));
-  }
-  std::string text = findings.empty() ? "No fault found.\n" : "";
-  append_some(text, findings, 4, "");
-  for (const Finding& hint : diagnosis.hints) {
-    text +=
-        fmt::format("Hint, {}: {}\n{}\n", name(hint.kind), ranks_phrase(hint.ranks), details(hint));
-  }
-  if (!diagnosis.states.empty()) text += "Where the ranks are:\n";
-  append_some(text, diagnosis.states, 6, "  ");
-  append_some(text, diagnosis.notes, 5, "Note: ");
-  return text;
 }
 
 }  // namespace selvage::diagnose

@@ -4,14 +4,17 @@
 
 namespace selvage::diagnose {
 
-Evidence::Evidence(const Job& job, SourceLines& lines) : job_(job), lines_(lines) {
+Evidence::Evidence(const Job& job, SourceLines& lines)
+    : job_(job), lines_(lines), communicators_(job.records.size()), by_site_(job.records.size()) {
   for (const std::optional<Record>& record : job.records) {
     if (!record) continue;
     records_.push_back(&*record);
     if (record->ending == Ending::terminated) ++terminated_;
+    std::vector<const Communicator*>& own = communicators_[record->rank];
     for (const Communicator& entry : record->communicators) {
-      if (entry.id != 0) communicators_[{record->rank, entry.id}] = &entry;
+      if (entry.id != 0) own.push_back(&entry);
     }
+    std::sort(own.begin(), own.end(), [](auto* a, auto* b) { return a->id < b->id; });
   }
 }
 
@@ -27,8 +30,11 @@ const Site& Evidence::site(int rank, int site) const {
 }
 
 const Communicator* Evidence::communicator(int rank, std::uint64_t id) const {
-  const auto found = communicators_.find({rank, id});
-  return found != communicators_.end() ? found->second : nullptr;
+  if (record(rank) == nullptr) return nullptr;
+  const std::vector<const Communicator*>& own = communicators_[rank];
+  const auto found =
+      std::partition_point(own.begin(), own.end(), [&](auto* entry) { return entry->id < id; });
+  return found != own.end() && (*found)->id == id ? *found : nullptr;
 }
 
 // The records of a running job are up to a second apart.
@@ -54,10 +60,43 @@ bool Evidence::dead(int rank) const {
   return own->ending != Ending::none && own->ending != Ending::finalize;
 }
 
-std::string Evidence::line(int rank, int index) const {
+const Evidence::Resolved& Evidence::resolved(const Record* record, const std::string& call,
+                                             const CallPath& path) const {
+  std::string addresses = call;
+  for (const Address& address : path)
+    addresses += fmt::format("\n{}+{}", record->module(address).path, address.offset);
+  const auto [entry, added] = by_addresses_.try_emplace(std::move(addresses));
+  Resolved& own = entry->second;
+  if (!added) return own;
+
+  if (!path.empty()) own.frames = lines_.frames(*record, path, call);
+  own.line = path_phrase(call, own.frames, 1);
+  own.whole_line = path_phrase(call, own.frames);
+  // A compiler may copy a call, so addresses can differ where the lines do not.
+  std::string lines = call;
+  for (const Frame& frame : own.frames) {
+    lines += fmt::format("\n{} {}:{}", frame.function, frame.file, frame.line);
+    if (frame.line == 0 || !frame.exact) lines += fmt::format("+{}", frame.offset);
+  }
+  own.number = numbers_.try_emplace(lines, static_cast<int>(numbers_.size())).first->second;
+  return own;
+}
+
+const Evidence::Resolved& Evidence::resolved(int rank, int index) const {
+  const Record* owner = record(rank);
   const Site& own = site(rank, index);
-  return fmt::format("{} at {}", own.call,
-                     own.path.empty() ? "an unknown place" : lines_.find(*record(rank), own));
+  if (owner == nullptr || index < 0 || index >= std::ssize(owner->sites))
+    return resolved(nullptr, own.call, {});
+  by_site_[rank].resize(owner->sites.size());
+  const Resolved*& known = by_site_[rank][index];
+  if (known == nullptr) known = &resolved(owner, own.call, own.path);
+  return *known;
+}
+
+std::string Evidence::line(int rank, int index) const { return resolved(rank, index).line; }
+
+std::string Evidence::whole_line(int rank, int index) const {
+  return resolved(rank, index).whole_line;
 }
 
 std::string Evidence::place(int rank, int index) const {
@@ -65,13 +104,12 @@ std::string Evidence::place(int rank, int index) const {
 }
 
 Path Evidence::path(int rank, int index, std::string role) const {
-  const Site& own = site(rank, index);
-  Frame frame;
-  if (!own.path.empty()) frame.function = lines_.find(*record(rank), own);
-  return {{rank}, std::move(role), own.call, {frame}};
+  return {{rank}, std::move(role), site(rank, index).call, frames(rank, index)};
 }
 
-std::string Evidence::key(int rank, int index) const { return line(rank, index); }
+Path Evidence::path(int rank, const Stack& stack, std::string role) const {
+  return {{rank}, std::move(role), "", resolved(record(rank), "", stack.path).frames};
+}
 
 std::string Evidence::communicator_name(int rank, std::uint64_t id) const {
   const Communicator* own = communicator(rank, id);
@@ -105,6 +143,8 @@ std::string Evidence::operation(int rank, const Operation& operation) const {
                          operation.tag == 0 ? "MPI_Win_post" : "MPI_Win_complete", on);
     case Role::lock:
       return fmt::format("access to {} on {}", peer, on);
+    case Role::atomic:
+      return fmt::format("a value at {} to change, on {}", peer, on);
     case Role::flag:
       return peer;
     default:

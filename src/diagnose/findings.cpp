@@ -45,6 +45,13 @@ void sort_unique(std::vector<int>& ranks) {
 }
 
 void Findings::merge(Entries& entries, Finding finding, const std::string& key) {
+  if (suppressions_.hide(finding)) {
+    suppressed_.insert({finding.kind, key});
+    return;
+  }
+  // A race need not be why a rank is stuck.
+  if (&entries == &findings_ && finding.kind != Kind::tag_race)
+    named_.insert(finding.ranks.begin(), finding.ranks.end());
   std::erase_if(finding.ranks, [](int rank) { return rank < 0; });
   sort_unique(finding.ranks);
   std::vector<Path> paths = std::exchange(finding.paths, {});
@@ -55,7 +62,6 @@ void Findings::merge(Entries& entries, Finding finding, const std::string& key) 
 }
 
 void Findings::add(Finding finding, const std::string& key) {
-  named_.insert(finding.ranks.begin(), finding.ranks.end());
   merge(findings_, std::move(finding), key);
 }
 
@@ -71,10 +77,15 @@ bool Findings::has(Kind kind) const {
 std::vector<Finding> Findings::sorted(const Entries& entries) {
   std::vector<const Entry*> in_order;
   for (const auto& [key, entry] : entries) in_order.push_back(&entry);
-  // Sends that were buffered earlier are not why a job is stuck now.
-  const auto order = [](const Entry* entry) {
+  // Sends that were buffered earlier are not why a job is stuck now, and nor is a race if ranks
+  // wait for each other.
+  const bool deadlock = std::any_of(in_order.begin(), in_order.end(), [](const Entry* entry) {
+    return entry->finding.kind == Kind::deadlock;
+  });
+  const auto order = [&](const Entry* entry) {
     const Kind kind = entry->finding.kind;
-    return std::tuple(kind == Kind::unsafe_send, kind, entry->arrival);
+    return std::tuple(kind == Kind::unsafe_send || (deadlock && kind == Kind::tag_race), kind,
+                      entry->arrival);
   };
   std::sort(in_order.begin(), in_order.end(),
             [&](const Entry* a, const Entry* b) { return order(a) < order(b); });

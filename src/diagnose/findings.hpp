@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/diagnosis.hpp"
+#include "diagnose/suppressions.hpp"
 
 namespace selvage::diagnose {
 
@@ -13,6 +13,9 @@ namespace selvage::diagnose {
 // and ranks with one role on one path are folded together. The key is usually Evidence::key.
 class Findings {
  public:
+  Findings() = default;
+  explicit Findings(Suppressions suppressions) : suppressions_(std::move(suppressions)) {}
+
   void add(Finding finding, const std::string& key);
   void hint(Finding finding, const std::string& key);
 
@@ -20,6 +23,8 @@ class Findings {
   bool empty() const { return findings_.empty(); }
   bool has(Kind kind) const;
   bool names(int rank) const { return named_.contains(rank); }
+
+  int suppressed() const { return static_cast<int>(suppressed_.size()); }
 
   std::vector<Finding> sorted() const { return sorted(findings_); }
   std::vector<Finding> sorted_hints() const { return sorted(hints_); }
@@ -32,9 +37,11 @@ class Findings {
   };
   using Entries = std::map<std::pair<Kind, std::string>, Entry>;
 
-  static void merge(Entries& entries, Finding finding, const std::string& key);
+  void merge(Entries& entries, Finding finding, const std::string& key);
   static std::vector<Finding> sorted(const Entries& entries);
 
+  Suppressions suppressions_;
+  std::set<std::pair<Kind, std::string>> suppressed_;
   Entries findings_;
   Entries hints_;
   std::set<int> named_;

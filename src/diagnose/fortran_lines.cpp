@@ -40,7 +40,7 @@ std::vector<Statement> calls_in_source(std::string_view source, std::string_view
     if (number < from || code.empty() || is_fixed_form_comment(line)) continue;
     in_call = in_call && (continued || is_fixed_form_continuation(line));
     if (in_call) statements.back().last = number;
-    if (code.find(call + '(') != std::string::npos || code.ends_with(call) ||
+    if (code.find(name.empty() ? call : call + '(') != std::string::npos || code.ends_with(call) ||
         code.ends_with(call + '&')) {
       statements.push_back({number, number});
       in_call = true;
@@ -48,6 +48,22 @@ std::vector<Statement> calls_in_source(std::string_view source, std::string_view
     continued = code.ends_with('&');
   }
   return statements;
+}
+
+int end_of_procedure(std::string_view source, int line) {
+  std::istringstream lines{std::string(source)};
+  int number = 0;
+  int interfaces = 0;
+  for (std::string text; std::getline(lines, text);) {
+    if (++number < line) continue;
+    const std::string code = squeezed(text);
+    if (code == "interface" || code == "abstractinterface") ++interfaces;
+    if (code.starts_with("endinterface") && interfaces > 0) --interfaces;
+    const bool ends = code == "end" || code.starts_with("endsubroutine") ||
+                      code.starts_with("endfunction") || code.starts_with("endprogram");
+    if (interfaces == 0 && (ends || code == "contains")) break;
+  }
+  return number;
 }
 
 int true_line(const std::vector<Statement>& statements, const std::vector<int>& claimed,

@@ -12,9 +12,13 @@ struct Statement {
   int last;  // with its continuation lines
 };
 
-// The statements between two lines, in free or fixed form, that call the subroutine `name`.
+// The statements between two lines, in free or fixed form, that call the subroutine `name`, or
+// any if that is empty.
 std::vector<Statement> calls_in_source(std::string_view source, std::string_view name, int from,
                                        int to);
+
+// The line that ends the statements of the procedure that holds `line`.
+int end_of_procedure(std::string_view source, int line);
 
 // `claimed` has the line table's line for each call in the code, in order of address. Returns the
 // true line of the one at `index`, or 0 if the two lists do not settle it.

@@ -7,17 +7,37 @@
 namespace selvage::diagnose {
 namespace {
 
-std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+// The statements that a compiler turns into calls of its run-time library.
+std::string as_written(const std::string& function) {
+  constexpr std::pair<std::string_view, const char*> statements[] = {
+      {"_gfortran_stop", "STOP"},
+      {"_gfortran_error_stop", "ERROR STOP"},
+      {"_gfortran_runtime_error", "a run-time error"},
+      {"_gfortran_os_error", "a run-time error"},
+      {"_gfortran_st_read", "READ"},
+      {"_gfortran_st_open", "OPEN"},
+      {"_gfortran_transfer", "input or output"},
+      {"_gfortran_sleep", "SLEEP"},
+      {"for_stop", "STOP"},
+      {"__assert_fail", "assert"},
+      {"__cxa_throw", "throw"}};
+  for (const auto& [prefix, statement] : statements) {
+    if (function.starts_with(prefix)) return statement;
+  }
+  return function;
+}
 
 // What the user called: the outermost of a run of library frames that has a name.
 std::string entry_point(const Frame* first, const Frame* end) {
   for (const Frame* frame = end; frame-- != first && frame->module == end[-1].module;) {
-    if (!frame->function.empty()) return frame->function;
+    if (!frame->function.empty()) return as_written(frame->function);
   }
   return base_name(end[-1].module);
 }
 
 }  // namespace
+
+std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 std::string frame_phrase(const Frame& frame) {
   if (frame.line > 0) {
@@ -26,8 +46,9 @@ std::string frame_phrase(const Frame& frame) {
                        frame.function.empty() ? "" : " (" + frame.function + ")");
   }
   if (frame.module.empty()) return frame.function.empty() ? "an unknown place" : frame.function;
-  const std::string address = fmt::format("{}+{:#x}", base_name(frame.module), frame.offset);
-  return frame.function.empty() ? address : fmt::format("{} ({})", frame.function, address);
+  const std::string module = base_name(frame.module);
+  if (frame.function.empty()) return fmt::format("{}+{:#x}", module, frame.offset);
+  return fmt::format("{}+{:#x} ({})", frame.function, frame.into, module);
 }
 
 std::string path_phrase(const std::string& call, const std::vector<Frame>& frames,
@@ -39,7 +60,9 @@ std::string path_phrase(const std::string& call, const std::vector<Frame>& frame
   for (const Frame* frame = frames.data(); frame != end;) {
     const Frame* user = std::find_if(frame, end, own);
     if (user == end && !steps.empty()) break;
-    const std::string called = user != frame ? entry_point(frame, user) : "";
+    // Between two of the user's frames, what was compiled in from a header says nothing.
+    const bool named = user != frame && (steps.empty() || user[-1].module != user->module);
+    const std::string called = named ? entry_point(frame, user) : "";
     if (steps.empty() && !called.empty()) text += (text.empty() ? "" : " in ") + called;
     if (user == end) return text;
     std::string step = frame_phrase(*user);
@@ -58,6 +81,29 @@ std::string path_phrase(const std::string& call, const std::vector<Frame>& frame
     text += (&step != steps.data() ? " < " : text.empty() ? "" : " at ") + step;
   }
   return text;
+}
+
+std::vector<const Frame*> user_frames(const std::vector<Frame>& frames) {
+  std::vector<const Frame*> own;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    if (!frame->library) own.push_back(&*frame);
+  }
+  return own;
+}
+
+Fork fork_of(const std::vector<Frame>& first, const std::vector<Frame>& second) {
+  const std::vector<const Frame*> a = user_frames(first);
+  const std::vector<const Frame*> b = user_frames(second);
+  for (std::size_t depth = 0; depth < std::min(a.size(), b.size()); ++depth) {
+    if (a[depth]->function != b[depth]->function || a[depth]->file != b[depth]->file) break;
+    if (a[depth]->line != b[depth]->line) return {a[depth], b[depth], depth};
+  }
+  return {};
+}
+
+bool comes_before(const std::vector<Frame>& first, const std::vector<Frame>& second) {
+  const Fork fork = fork_of(first, second);
+  return fork.first != nullptr && fork.first->line > 0 && fork.first->line < fork.second->line;
 }
 
 }  // namespace selvage::diagnose

@@ -5,12 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "diagnose/frame.hpp"
 #include "diagnose/record.hpp"
 
 namespace selvage::diagnose {
 
 // Source lines by module and offset, so that records outlive the build that they came from.
-using SourceLines = std::map<std::string, std::string>;
+using SourceLines = std::map<std::string, std::vector<Frame>>;
 
 // All that is known of one job.
 struct Job {

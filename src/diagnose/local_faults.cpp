@@ -18,6 +18,23 @@ bool exhausted(const Evidence& evidence, const Record& record) {
   });
 }
 
+std::string omission_phrase(const Evidence& evidence, int rank, const Omission& omission) {
+  std::string text;
+  if (omission.index >= 0) {
+    text =
+        fmt::format(" The count of {} is too small: it is {}, and this is request {} of its array.",
+                    evidence.line(rank, omission.wait), omission.count, omission.index + 1);
+  } else if (omission.wait != no_site) {
+    text = fmt::format(" The next wait, {}, is for {} only.", evidence.line(rank, omission.wait),
+                       counted(omission.count, "other request"));
+  }
+  if (omission.overwritten > 0 && omission.index < 0) {
+    text += fmt::format(" The handle was overwritten by a later request's, {}.",
+                        counted(omission.overwritten, "time"));
+  }
+  return text;
+}
+
 std::string leak_message(const Evidence& evidence, const Record& record, int index) {
   const Site& site = record.sites[index];
   std::string text =
@@ -38,6 +55,7 @@ std::string leak_message(const Evidence& evidence, const Record& record, int ind
     text += fmt::format(" {} {}.", site.open > 1 ? "One is" : "It is",
                         evidence.operation(record.rank, *example));
   }
+  text += omission_phrase(evidence, record.rank, site.omission);
   if (exhausted(evidence, record)) {
     text += fmt::format(" The library seems to have run out of requests: the rank {}.",
                         evidence.position(record.rank));
@@ -63,8 +81,10 @@ void find_leaks(const Evidence& evidence, const Record& record, Findings& findin
                   leak_message(evidence, record, index),
                   "Pass every request to MPI_Wait or MPI_Waitall, those of sends too, before its "
                   "buffer or its variable is used again. A request holds memory in the library "
-                  "until then, even if the message has arrived."},
-                 evidence.line(record.rank, index));
+                  "until then, even if the message has arrived.",
+                  {evidence.path(record.rank, index, "started it"),
+                   evidence.path(record.rank, record.sites[index].omission.wait, "left it out")}},
+                 evidence.key(record.rank, index));
   }
 }
 
@@ -78,7 +98,17 @@ void report_fault(const Evidence& evidence, const Record& record, const Fault& f
       "{} call {} there{}", fault.times > 1 ? fmt::format("{} times, first at", fault.times) : "at",
       fault.site_calls, step_phrase(fault.step, fault.stage));
   const auto add = [&](Kind kind, std::vector<int> ranks, std::string message, const char* advice) {
-    findings.add({kind, std::move(ranks), std::move(message), advice}, line);
+    const char* other_role = kind == Kind::tag_race         ? "called, in another thread"
+                             : kind == Kind::cancelled_send ? "cancelled"
+                                                            : "completed it";
+    findings.add({kind,
+                  std::move(ranks),
+                  std::move(message),
+                  advice,
+                  {evidence.path(rank, fault.operation.site, "called"),
+                   evidence.path(rank, fault.other_site, other_role)}},
+                 // Each thread comes to a shared line by a path of its own.
+                 kind == Kind::tag_race ? line : evidence.key(rank, fault.operation.site));
   };
   switch (fault.kind) {
     case FaultKind::buffer_reuse:

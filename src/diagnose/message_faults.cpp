@@ -16,9 +16,11 @@ struct LongMessage {
 LongMessage find_long_message(const Evidence& evidence, int receiver, const Fault& fault) {
   const Operation& receive = fault.operation;
   LongMessage found;
-  for (const Record* sender : evidence.records()) {
+  std::vector<const Record*> named;
+  if (const Record* peer = evidence.record(receive.peer)) named.push_back(peer);
+  for (const Record* sender : receive.peer == any_peer ? evidence.records() : named) {
     const Communicator* own = evidence.communicator(sender->rank, receive.communicator);
-    if (own == nullptr || (receive.peer != any_peer && receive.peer != sender->rank)) continue;
+    if (own == nullptr) continue;
     for (const Channel& channel : own->sent) {
       const bool fits =
           receive.tag == any_tag || channel.tag == other_tags || channel.tag == receive.tag;
@@ -103,8 +105,10 @@ void compare_types(const Evidence& evidence, const LinkKey& key, const Channel& 
                    taken->name, evidence.place(key.receiver, taken->site), sent.tag,
                    evidence.communicator_name(key.sender, key.communicator)),
        "Use the same sequence of basic types at both ends. If two kinds of message share this tag, "
-       "receive them in the order in which they are sent, or give each its own tag."},
-      evidence.line(key.receiver, taken->site));
+       "receive them in the order in which they are sent, or give each its own tag.",
+       {evidence.path(key.sender, given->site, "sent"),
+        evidence.path(key.receiver, taken->site, "received")}},
+      evidence.key(key.receiver, taken->site));
 }
 
 bool has_fault(const Record& record, FaultKind kind, int peer) {
@@ -137,8 +141,10 @@ void find_size_mismatches(const Evidence& evidence, const Matching& matching, Fi
                                   evidence.place(message.sender, message.site))
                     : "the message was longer"),
            "Compute the count in the same way at both ends, or ask for it with MPI_Probe and "
-           "MPI_Get_count. A receive may be longer than its message, never shorter."},
-          line);
+           "MPI_Get_count. A receive may be longer than its message, never shorter.",
+           {evidence.path(message.sender, message.site, "sent"),
+            evidence.path(record->rank, fault.operation.site, "received")}},
+          evidence.key(record->rank, fault.operation.site));
     }
   }
 }
@@ -162,7 +168,9 @@ void find_unreceived_messages(const Evidence& evidence, const Matching& matching
   for (const Record* receiver : evidence.records()) {
     if (receiver->ending != Ending::finalize) continue;
     for (const Surplus& left : matching.surplus(receiver->rank)) {
-      if (has_fault(*evidence.record(left.sender), FaultKind::cancelled_send, receiver->rank))
+      if (has_fault(*evidence.record(left.sender), FaultKind::cancelled_send, receiver->rank) ||
+          report_skipped_exchange(evidence, {receiver->rank, left.communicator, left.sender},
+                                  nullptr, findings))
         continue;
       findings.add(
           {Kind::unmatched_message,
@@ -175,8 +183,9 @@ void find_unreceived_messages(const Evidence& evidence, const Matching& matching
                evidence.communicator_name(left.sender, left.communicator),
                evidence.place(left.sender, left.channel->site)),
            "Give every send one receive with the same communicator and tag. A message that nobody "
-           "receives goes unnoticed while it is small, and hangs its sender when it is large."},
-          evidence.line(left.sender, left.channel->site));
+           "receives goes unnoticed while it is small, and hangs its sender when it is large.",
+           {evidence.path(left.sender, left.channel->site, "sent")}},
+          evidence.key(left.sender, left.channel->site));
     }
   }
 }

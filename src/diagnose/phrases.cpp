@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 
 namespace selvage::diagnose {
@@ -23,6 +24,14 @@ std::string step_phrase(std::int64_t step, int stage) {
   if (step < 0) return {};
   return stage < 0 ? fmt::format(" in step {}", step)
                    : fmt::format(" in step {}, stage {}", step, stage);
+}
+
+std::string plural_verb(std::string words) {
+  const std::size_t end = std::min(words.find_first_of(" ,"), words.size());
+  const std::string verb = words.substr(0, end);
+  if (verb == "is" || verb == "was" || verb == "has")
+    return words.replace(0, end, verb == "is" ? "are" : verb == "was" ? "were" : "have");
+  return verb.ends_with('s') ? words.erase(end - 1, 1) : words;
 }
 
 std::string sentence(std::string text) {

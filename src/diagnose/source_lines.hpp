@@ -1,38 +1,35 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
 
+#include "diagnose/debug_info.hpp"
 #include "diagnose/job.hpp"
-
-struct Dwfl;
-struct Dwfl_Module;
 
 namespace selvage::diagnose {
 
-// Turns call sites into "halo.f90:42 (exchange)", or "exchange+0x1c (a.out)" with no line table.
+// Turns return addresses into frames. What it looks up is added to `known`, and what is there is
+// not looked up, so a stored copy gives the same frames after the program has changed.
 class LineFinder {
  public:
   explicit LineFinder(SourceLines& known) : known_(known) {}
-  const std::string& find(const Record& record, const Site& site);
+
+  // Innermost first, up to the program's or the thread's first function. `call` is the MPI function
+  // that the path leads to, if any.
+  std::vector<Frame> frames(const Record& record, const CallPath& path, std::string_view call = {});
+
+  // "MPI_Send at halo.f90:42 (exchange) < step.f90:7 (advance)"
+  std::string find(const Record& record, const Site& site);
+
+  // The modules that were needed, and have changed or gone since the job ran.
+  const std::vector<std::string>& changed_modules() const { return changed_; }
 
  private:
-  struct Place {
-    std::string call;
-    std::string module;
-    std::int64_t built = 0;
-    std::uint64_t offset = 0;
-  };
-  struct Module {
-    std::shared_ptr<Dwfl> session;
-    Dwfl_Module* code = nullptr;
-  };
-  Dwfl_Module* open(const Place& site);
-  std::string look_up(const Place& site);
+  std::vector<Frame> look_up(const Module& module, std::uint64_t offset, std::string_view callee);
 
   SourceLines& known_;
-  std::map<std::string, Module> modules_;
+  std::map<std::string, DebugInfo> modules_;
+  std::vector<std::string> changed_;
 };
 
 // The value of Module::built for a module as it is now; 0 if it is gone.

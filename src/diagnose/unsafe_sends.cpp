@@ -127,7 +127,11 @@ class Replay {
   void report(const std::vector<std::size_t>& cycle) {
     std::vector<int> ranks;
     ranks.reserve(cycle.size());
-    for (const std::size_t lane : cycle) ranks.push_back(lanes_[lane].rank);
+    std::vector<Path> paths;
+    for (const std::size_t lane : cycle) {
+      ranks.push_back(lanes_[lane].rank);
+      paths.push_back(evidence_.path(ranks.back(), current(lane).site, "would wait"));
+    }
     const Event& send = current(cycle.front());
     findings_.add(
         {Kind::unsafe_send, ranks,
@@ -137,8 +141,9 @@ class Replay {
              send.ordinal, tell(cycle[0]), cycle.size() > 1 ? "; " + tell(cycle[1]) : "",
              cycle.size() > 2 ? fmt::format("; and so on round {} ranks", cycle.size()) : ""),
          "It will hang with larger messages or on another network. Use MPI_Sendrecv, or post "
-         "MPI_Irecv before sending, or let every other rank receive first."},
-        evidence_.line(ranks.front(), send.site));
+         "MPI_Irecv before sending, or let every other rank receive first.",
+         paths},
+        evidence_.key(ranks.front(), send.site));
   }
 
   const Evidence& evidence_;

@@ -26,9 +26,10 @@ static void leak(void) { leak_for(3, 1); }
 static void large_leak(void) { leak_for(2000, 100); }
 
 static void long_leak(void) {
-  leak_for(9999, 1);
-  if (rank == 0) fprintf(stderr, "step 10000\n");
-  leak_for(40000, 1);
+  for (int step = 1; step < 50000; ++step) {
+    if (step == 10000 && rank == 0) fprintf(stderr, "step 10000\n");
+    leak_for(1, 1);
+  }
 }
 
 static void forgotten_receive(void) {
