@@ -27,9 +27,9 @@ include(SelvageArithmetic)
 include(SelvageDependencies)
 
 # docs/architecture.md says which folder may use which, and .ci/layers checks it.
-set(folders src/base src/cli src/display src/diagnose src/rounds src/watch)
+set(folders src/base src/cli src/display src/diagnose src/profile src/rounds src/watch)
 if(SELVAGE_HALO)
-  list(APPEND folders src/comm src/halo src/report fortran/halo)
+  list(APPEND folders src/comm src/halo src/report src/replay fortran/halo)
 endif()
 if(SELVAGE_SOLVER)
   list(APPEND folders src/numerics src/physics src/grid src/dg src/io src/config src/output

@@ -13,6 +13,7 @@ cli::Command check_mpi_command();
 cli::Command watch_command();
 cli::Command snapshot_command();
 cli::Command diagnose_command();
+cli::Command profile_command();
 cli::Command mesh_command();
 cli::Command partition_command();
 

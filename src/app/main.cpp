@@ -7,11 +7,13 @@ namespace {
 
 std::vector<selvage::cli::Command> all_commands() {
   using namespace selvage::app;
-  std::vector commands{watch_command(), snapshot_command(), diagnose_command()};
+  std::vector commands{watch_command(), snapshot_command(), diagnose_command(), profile_command()};
+#if SELVAGE_WITH_HALO
+  commands.push_back(compare_command());
+#endif
 #if SELVAGE_WITH_SOLVER
-  commands.insert(commands.begin(),
-                  {run_command(), compare_command(), soak_command(), reproduce_command(),
-                   check_mpi_command(), mesh_command(), partition_command()});
+  commands.insert(commands.begin(), {run_command(), soak_command(), reproduce_command(),
+                                     check_mpi_command(), mesh_command(), partition_command()});
 #endif
   return commands;
 }

@@ -237,4 +237,26 @@ std::string matrix_chart(const std::string& rows, const std::string& columns, in
   return whole_chart(frame, svg);
 }
 
+std::string traffic_chart(const std::map<std::pair<int, int>, double>& bytes, int ranks) {
+  constexpr int most_cells = 48;
+  const int span = (ranks + most_cells - 1) / most_cells;
+  std::map<std::pair<int, int>, double> sums;
+  double largest = 1;
+  for (const auto& [pair, more] : bytes)
+    largest =
+        std::max(largest, sums[{pair.first / span * span, pair.second / span * span}] += more);
+  const auto name = [&](int first) {
+    return span == 1 ? fmt::format("rank {}", first)
+                     : fmt::format("ranks {}-{}", first, std::min(first + span, ranks) - 1);
+  };
+  std::vector<Cell> cells;
+  cells.reserve(sums.size());
+  for (const auto& [pair, sum] : sums) {
+    cells.push_back(
+        {pair.first, pair.second, sum / largest,
+         fmt::format("{} to {}: {:.0f} bytes", name(pair.first), name(pair.second), sum)});
+  }
+  return matrix_chart("sending rank", "receiving rank", ranks, cells, span);
+}
+
 }  // namespace selvage::display

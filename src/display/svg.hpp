@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,5 +61,8 @@ struct Cell {
 // A cell covers `span` rows and columns, from its own on.
 std::string matrix_chart(const std::string& rows, const std::string& columns, int size,
                          const std::vector<Cell>& cells, int span = 1);
+
+// Of the bytes by sender and receiver. Above 48 ranks, a cell adds up those of several.
+std::string traffic_chart(const std::map<std::pair<int, int>, double>& bytes, int ranks);
 
 }  // namespace selvage::display

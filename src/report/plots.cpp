@@ -150,36 +150,11 @@ std::string plot_wait_per_rank(const Workload& workload, const Palette& palette)
   return line_chart({"rank", Scale::index}, {"µs per step in post and wait"}, series);
 }
 
-int ranks_per_cell(int ranks) {
-  constexpr int most_cells = 48;
-  return (ranks + most_cells - 1) / most_cells;
-}
-
-std::string plot_messages(const std::vector<Message>& messages, int ranks) {
-  const int span = ranks_per_cell(ranks);
-  std::map<std::pair<int, int>, double> sums;
-  double largest = 1;
-  for (const Message& message : messages) {
-    double& sum = sums[{message.from / span * span, message.to / span * span}];
-    sum += static_cast<double>(message.bytes);
-    largest = std::max(largest, sum);
-  }
-  const auto name = [&](int first) {
-    return span == 1 ? fmt::format("rank {}", first)
-                     : fmt::format("ranks {}-{}", first, std::min(first + span, ranks) - 1);
-  };
-  std::vector<Cell> cells;
-  cells.reserve(sums.size());
-  for (const auto& [pair, bytes] : sums) {
-    cells.push_back(
-        {pair.first, pair.second, bytes / largest,
-         fmt::format("{} to {}: {:.0f} bytes", name(pair.first), name(pair.second), bytes)});
-  }
-  return matrix_chart("sending rank", "receiving rank", ranks, cells, span);
-}
-
 std::string plot_messages(const Workload& workload, int ranks) {
-  return plot_messages(workload.messages, ranks);
+  std::map<std::pair<int, int>, double> bytes;
+  for (const Message& message : workload.messages)
+    bytes[{message.from, message.to}] += static_cast<double>(message.bytes);
+  return traffic_chart(bytes, ranks);
 }
 
 std::string plot_strong_scaling(const Study& study, const Palette& palette) {

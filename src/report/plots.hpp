@@ -28,9 +28,6 @@ std::string plot_time_against_size(const std::vector<Comparison>& runs, const Pa
 // Phase n has the class "pn".
 std::string plot_phases(const Workload& workload);
 std::string plot_wait_per_rank(const Workload& workload, const Palette& palette);
-// Above 48 ranks, a cell of the matrix adds up the messages of several.
-int ranks_per_cell(int ranks);
-std::string plot_messages(const std::vector<Message>& messages, int ranks);
 std::string plot_messages(const Workload& workload, int ranks);
 std::string plot_strong_scaling(const Study& study, const Palette& palette);
 std::string plot_weak_scaling(const Study& study, const Palette& palette);

@@ -140,10 +140,12 @@ ExitCode run(const Arguments& arguments, const Launchers& launchers) {
 cli::Command make_compare_command(const std::string& program, Launchers launchers) {
   const auto arguments = std::make_shared<Arguments>();
   Options& options = arguments->request.options;
+  const char* example =
+      launchers.for_case ? "inputs/vortex.toml --orders 2,4,8" : "selvage-records";
   return {
       "compare",
       "Check and time the exchange strategies on a case, or on a profiled program's traffic.",
-      fmt::format("mpirun -n 4 {} compare inputs/vortex.toml --orders 2,4,8", program),
+      fmt::format("mpirun -n 4 {} compare {}", program, example),
       {{"files",
         "A case, or a folder from `watch --profile`; and any saved runs (.json) to overlay, which "
         "alone need no mpirun",

@@ -101,7 +101,7 @@ std::string evidence(const Recording& program, const Workload& workload) {
       percent(program.waiting_seconds / std::max(program.exchange_seconds, 1e-12)),
       percent(program.exchange_seconds / program.run_seconds));
   const Result* own = find_result(workload, recorded_name);
-  const Result* best = best_strategy(workload, &Result::exchange);
+  const Result* best = best_strategy(workload, &Result::step);
   if (own != nullptr && best != nullptr) {
     text += fmt::format(" Replayed, its own calls take {} µs, and {} takes {} µs.",
                         figure(median(own->exchange.samples_us)), best->name,
@@ -156,24 +156,29 @@ std::string fortran_lines(const std::string& strategy, bool grid) {
       create, strategy);
 }
 
-std::string c_lines(const std::string& strategy) {
+std::string c_lines(const std::string& strategy, bool grid) {
+  const std::string create =
+      grid
+          ? "_grid(cart, dimensions, interior, ghosts, corners, MPI_ORDER_C,"
+          : "(comm, neighbours, ranks, send_counts, send_indices, receive_counts, receive_indices,";
   return fmt::format(
       "  #include <halo/selvage_halo.h>\n"
       "  selvage_halo_plan* plan;\n"
-      "  selvage_halo_create(comm, neighbours, ranks, send_counts, send_indices,\n"
-      "                      receive_counts, receive_indices, \"{}\", &plan);   /* once */\n"
-      "  selvage_halo_start(plan, u, SELVAGE_HALO_DOUBLE, length, 1);   /* in place of the MPI "
-      "calls */\n"
-      "  selvage_halo_finish(plan, u, SELVAGE_HALO_DOUBLE, length);\n",
-      strategy);
+      "  selvage_halo_create{}\n"
+      "                      \"{}\", &plan);   /* once */\n"
+      "  selvage_halo_field field = {{u, SELVAGE_HALO_DOUBLE, length}};\n"
+      "  selvage_halo_exchange(plan, 1, &field);   /* in place of the MPI calls */\n",
+      create, strategy);
 }
 
-std::string cpp_lines(const std::string& strategy) {
+std::string cpp_lines(const std::string& strategy, bool grid) {
+  const std::string create = grid ? "::create_grid(cart, {{nx, ny}, {1, 1}, corners}"
+                                  : "(comm, {{rank, sent, ghosts}, ...}";
   return fmt::format(
       "  #include <halo/plan.hpp>\n"
-      "  selvage::halo::Plan plan(comm, {{{{rank, sent, ghosts}}, ...}}, \"{}\");   // once\n"
+      "  auto plan = selvage::halo::Plan{}, \"{}\");   // once\n"
       "  plan.exchange(u);   // in place of the MPI calls\n",
-      strategy);
+      create, strategy);
 }
 
 // A saved run may hold any name, and these lines go to the terminal as they are.
@@ -188,11 +193,11 @@ std::optional<Saving> predict_saving(const Comparison& run) {
   if (!run.recording || run.workloads.empty()) return std::nullopt;
   const Recording& program = *run.recording;
   const Result* own = find_result(run.workloads.front(), recorded_name);
-  const Result* best = best_strategy(run.workloads.front(), &Result::exchange);
+  const Result* best = best_strategy(run.workloads.front(), &Result::step);
   if (own == nullptr || best == nullptr) return std::nullopt;
 
-  const std::vector<double>& before = own->exchange.samples_us;
-  const std::vector<double>& after = best->exchange.samples_us;
+  const std::vector<double>& before = own->step.samples_us;
+  const std::vector<double>& after = best->step.samples_us;
   std::vector<double> gains_us(std::min(before.size(), after.size()));
   for (std::size_t i = 0; i < gains_us.size(); ++i) gains_us[i] = before[i] - after[i];
   const Spread gain = spread_of(gains_us);
@@ -202,7 +207,8 @@ std::optional<Saving> predict_saving(const Comparison& run) {
   };
   // The program's transfers may be slower or faster than the replay's, and a strategy's with them.
   const double transfer = std::max(program.exchange_seconds - program.waiting_seconds, 0.0);
-  const double in_proportion = transfer * std::max(gain.median, 0.0) / median(before);
+  const double in_proportion =
+      transfer * std::clamp(gain.median / median(own->exchange.samples_us), 0.0, 1.0);
 
   Saving saving;
   saving.strategy = best->name;
@@ -247,7 +253,8 @@ std::string adoption(const Comparison& run) {
   if (!saving || !saving->advised) return {};
   const std::string strategy = plain(saving->strategy);
   if (run.recording->language == "Fortran") return fortran_lines(strategy, run.recording->grid);
-  return run.recording->language == "C++" ? cpp_lines(strategy) : c_lines(strategy);
+  return run.recording->language == "C++" ? cpp_lines(strategy, run.recording->grid)
+                                          : c_lines(strategy, run.recording->grid);
 }
 
 }  // namespace selvage::report

@@ -1,0 +1,213 @@
+#include "profile/groups.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+#include <tuple>
+
+#include "profile/cadence.hpp"
+
+namespace selvage::profile {
+namespace {
+
+using namespace diagnose;
+
+class DisjointSets {
+ public:
+  explicit DisjointSets(std::size_t size) : parents_(size) {
+    std::iota(parents_.begin(), parents_.end(), 0);
+  }
+  int find(int item) {
+    while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
+    return item;
+  }
+  void join(int a, int b) {
+    const auto [low, high] = std::minmax({find(a), find(b)});
+    parents_[high] = low;
+  }
+
+ private:
+  std::vector<int> parents_;
+};
+
+// The ranks of a running job are recorded at slightly different moments.
+bool about_equal(std::int64_t a, std::int64_t b) {
+  const std::int64_t most = std::max(a, b);
+  return std::abs(a - b) <= (most < 4 ? 0 : 1 + most / 10);
+}
+
+void join_starts_with_waits(const Rank& rank, DisjointSets& sets) {
+  for (const SiteTime& site : rank.timings().sites) {
+    for (const int wait : site.completed_at) sets.join(rank.path_of(site.site), rank.path_of(wait));
+  }
+}
+
+bool could_receive(const Flow& receive, const Flow& send) {
+  const MessageSample& first = send.samples.front();
+  return std::any_of(receive.samples.begin(), receive.samples.end(), [&](const auto& sample) {
+    return (sample.tag == first.tag || sample.tag == any_tag) && sample.bytes >= first.bytes;
+  });
+}
+
+// Among equals, messages are received in the order in which they are sent.
+void join_sends_with_receives(const std::vector<Rank>& ranks, DisjointSets& sets) {
+  struct Receive {
+    const Flow* flow;
+    std::int64_t unmatched;
+  };
+  std::map<std::pair<int, int>, std::vector<Receive>> receives;  // by rank and peer
+  for (const Rank& rank : ranks) {
+    for (const Flow& flow : rank.flows) {
+      if (flow.direction == Direction::receive)
+        receives[{flow.rank, flow.peer}].push_back({&flow, flow.count});
+    }
+  }
+  const auto match = [&](const Flow& send) {
+    const auto fit = [&](const Receive& one) {
+      return std::tuple(one.unmatched > 0, about_equal(one.unmatched, send.count),
+                        one.unmatched > send.count);
+    };
+    Receive* best = nullptr;
+    for (const int peer : {send.rank, any_peer}) {
+      for (Receive& receive : receives[{send.peer, peer}]) {
+        if ((best == nullptr || fit(receive) > fit(*best)) && could_receive(*receive.flow, send))
+          best = &receive;
+      }
+    }
+    if (best == nullptr) return;
+    best->unmatched -= send.count;
+    sets.join(send.path, best->flow->path);
+  };
+  for (const Rank& rank : ranks) {
+    for (const Flow& flow : rank.flows) {
+      if (flow.direction == Direction::send) match(flow);
+    }
+  }
+}
+
+bool serves_messages(const std::string& call) {
+  for (const char* part : {"Send", "send", "Recv", "recv", "robe", "_Wait", "_Test", "_Start"}) {
+    if (call.find(part) != std::string::npos) return !call.ends_with("_init");
+  }
+  return false;
+}
+
+// Probes, tests that always fail and messages to MPI_PROC_NULL go with the calls beside them.
+void join_bystanders(const std::vector<Rank>& ranks, const std::vector<Path>& paths,
+                     DisjointSets& sets) {
+  std::set<int> with_messages;
+  std::set<int> with_requests;
+  for (const Rank& rank : ranks) {
+    for (const Flow& flow : rank.flows) with_messages.insert(sets.find(flow.path));
+    for (const SiteTime& site : rank.timings().sites) {
+      const int start = rank.path_of(site.site);
+      if (!site.completed_at.empty() && !serves_messages(paths[start].call))
+        with_requests.insert(sets.find(start));
+    }
+  }
+  std::map<int, std::pair<double, int>> nearest;  // by group: how near, and to which
+  const auto offer = [&](int path, int beside, const Stretch& stretch) {
+    const int group = sets.find(path);
+    if (with_messages.contains(group) || with_requests.contains(group) ||
+        !with_messages.contains(sets.find(beside)) || !serves_messages(paths[path].call)) {
+      return;
+    }
+    const double nearness =
+        static_cast<double>(stretch.count) / (1000 + static_cast<double>(stretch.least_work));
+    nearest[group] = std::max(nearest[group], {nearness, beside});
+  };
+  do {
+    nearest.clear();
+    for (const Rank& rank : ranks) {
+      for (const Stretch& stretch : rank.timings().stretches) {
+        if (stretch.from == no_site || stretch.to == no_site) continue;
+        offer(rank.path_of(stretch.from), rank.path_of(stretch.to), stretch);
+        offer(rank.path_of(stretch.to), rank.path_of(stretch.from), stretch);
+      }
+    }
+    for (const auto& [group, beside] : nearest) {
+      sets.join(group, beside.second);
+      with_messages.insert(sets.find(group));
+    }
+  } while (!nearest.empty());
+}
+
+// Whether one function, other than the main program, makes both calls itself.
+bool in_one_routine(const Path& a, const Path& b) {
+  return a.frames.size() > 1 && a.frames.size() == b.frames.size() &&
+         a.frames[0].function == b.frames[0].function &&
+         std::equal(a.frames.begin() + 1, a.frames.end(), b.frames.begin() + 1);
+}
+
+// Whether one group follows another each time, with no more between than packing.
+class Succession {
+ public:
+  Succession(const Rank& rank, const std::vector<Path>& paths, DisjointSets& sets) {
+    std::map<int, std::vector<const Flow*>> flows;
+    for (const Flow& flow : rank.flows) flows[sets.find(flow.path)].push_back(&flow);
+    for (const auto& [group, own] : flows) cadences_[group] = cadence_of(own);
+    for (const Stretch& stretch : rank.timings().stretches)
+      work_ += static_cast<double>(stretch.work);
+
+    for (const Stretch& stretch : rank.timings().stretches) {
+      if (stretch.from == no_site || stretch.to == no_site) continue;
+      const int from = rank.path_of(stretch.from);
+      const int to = rank.path_of(stretch.to);
+      const std::pair groups(sets.find(from), sets.find(to));
+      if (groups.first == groups.second || !flows.contains(groups.first) ||
+          !flows.contains(groups.second)) {
+        continue;
+      }
+      const bool brief = is_brief(stretch, groups, in_one_routine(paths[from], paths[to]));
+      brief_passes_[groups] += brief ? stretch.count : 0;
+    }
+  }
+
+  void vote(std::map<std::pair<int, int>, int>& votes) const {
+    for (const auto& [groups, passes] : brief_passes_) {
+      const Cadence& a = cadences_.at(groups.first);
+      const Cadence& b = cadences_.at(groups.second);
+      const bool alike = about_equal(a.count, b.count) ||
+                         (a.most_messages > 0 && about_equal(a.most_messages, b.most_messages));
+      const std::int64_t count = std::min(a.count, b.count);
+      votes[groups] += alike && (passes >= count || about_equal(passes, count)) ? 1 : -1;
+    }
+  }
+
+ private:
+  bool is_brief(const Stretch& stretch, std::pair<int, int> groups, bool one_routine) const {
+    constexpr double negligible = 1000;
+    constexpr double share_of_step = 0.2;
+    const Cadence& a = cadences_.at(groups.first);
+    const Cadence& b = cadences_.at(groups.second);
+    const auto gap = static_cast<double>(stretch.least_work);
+    return gap <= negligible ||
+           (gap <= packing_time(a.bytes + b.bytes) &&
+            (one_routine || gap <= share_of_step * work_ / static_cast<double>(a.count)));
+  }
+
+  std::map<int, Cadence> cadences_;
+  std::map<std::pair<int, int>, std::int64_t> brief_passes_;
+  double work_ = 0;
+};
+
+}  // namespace
+
+std::vector<int> group_paths(const std::vector<Rank>& ranks, const std::vector<Path>& paths) {
+  DisjointSets sets(paths.size());
+  for (const Rank& rank : ranks) join_starts_with_waits(rank, sets);
+  join_sends_with_receives(ranks, sets);
+  join_bystanders(ranks, paths, sets);
+  // A rank with nothing to do has no work between any two exchanges, so the ranks vote.
+  std::map<std::pair<int, int>, int> votes;
+  for (const Rank& rank : ranks) Succession(rank, paths, sets).vote(votes);
+  for (const auto& [groups, majority] : votes) {
+    if (majority >= 0) sets.join(groups.first, groups.second);
+  }
+  std::vector<int> groups(paths.size());
+  for (int path = 0; path < std::ssize(paths); ++path) groups[path] = sets.find(path);
+  return groups;
+}
+
+}  // namespace selvage::profile

@@ -1,0 +1,46 @@
+"""What the tests of profiles and of replays share."""
+
+import json
+
+from launch import SELVAGE, TEST_PROGRAMS, run, selvage
+
+TRAFFIC = TEST_PROGRAMS / "profile_traffic"
+JACOBI = TEST_PROGRAMS / "profile_jacobi"
+WATCH = (SELVAGE, "watch", "--profile", "--dir", "records")
+STEPS = 40
+
+
+def record(folder, ranks, scenario):
+    run(*WATCH, "--", TRAFFIC, scenario, cwd=folder, ranks=ranks).ok()
+
+
+def profile(folder, *arguments):
+    return selvage("profile", "records", *arguments, cwd=folder)
+
+
+def messages(exchange):
+    return sorted((one["from"], one["to"], one["bytes"]) for one in exchange["messages"])
+
+
+def ring(ranks, to_left=800, to_right=1600):
+    return sorted([(rank, (rank - 1) % ranks, to_left) for rank in range(ranks)]
+                  + [(rank, (rank + 1) % ranks, to_right) for rank in range(ranks)])
+
+
+def expected_messages(scenario, ranks):
+    if scenario == "chain":
+        return sorted([(rank, rank + 1, 8 * (100 + rank)) for rank in range(ranks - 1)]
+                      + [(rank, rank - 1, 8 * (200 + rank)) for rank in range(1, ranks)])
+    if scenario == "parity":
+        return [(rank, rank ^ 1, 8000 if rank % 2 else 24000) for rank in range(ranks)]
+    return ring(ranks, to_right=800 if scenario == "columns" else 1600)
+
+
+def read_records(folder):
+    (file,) = folder.glob("records/*/ranks.jsonl")
+    return [json.loads(line) for line in file.read_text().splitlines()]
+
+
+def write_records(folder, records):
+    (file,) = folder.glob("records/*/ranks.jsonl")
+    file.write_text("".join(json.dumps(one) + "\n" for one in records))

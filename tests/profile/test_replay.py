@@ -1,0 +1,110 @@
+"""`selvage compare` on the records of a program."""
+
+import json
+
+import pytest
+from launch import SELVAGE, run, selvage
+from profiling import STEPS, TRAFFIC, expected_messages, messages, record, ring
+
+BRIEF = ("--seconds", 0.02, "--repeats", 7, "--sizes", "none")
+FEW = ("--strategies", "waitall-both,shared")
+
+
+def compare(folder, ranks, *arguments):
+    return selvage("compare", "records", *BRIEF, *arguments, cwd=folder, ranks=ranks)
+
+
+def check(result, expected):
+    strategies = result.ok().summary["strategies"]
+    assert strategies[0]["name"] == "recorded" and len(strategies) > 1
+    assert len({one["checksum"] for one in strategies}) == 1
+    for one in strategies:
+        assert one["faults"] == [] and one["halos"] > 0 and one["exchange_us"] > 0
+    assert messages(result.summary["orders"][0]) == expected
+    assert "selvage:" not in result.stderr
+
+
+@pytest.mark.parametrize("scenario, ranks", [
+    ("chain", 3), ("parity", 2), ("overlapped", 2), ("persistent", 2), ("swaps", 2),
+    ("wildcards", 3), ("neighbours", 3), ("ineighbours", 3), ("columns", 2)])
+def test_every_way_delivers_the_recorded_messages(tmp_path, scenario, ranks):
+    record(tmp_path, ranks, scenario)
+    result = compare(tmp_path, ranks, *FEW)
+    check(result, expected_messages(scenario, ranks))
+    recording = result.summary["recording"]
+    assert recording["count"] == STEPS
+    assert recording["rounds"] == (2 if scenario in ("chain", "swaps", "columns") else 1)
+    assert not any("could hang" in note or "not on record" in note for note in recording["notes"])
+
+
+@pytest.fixture(scope="module")
+def several(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("several")
+    record(folder, 2, "several")
+    return folder
+
+
+def test_any_exchange_can_be_chosen_and_meets_every_safe_strategy(several):
+    exchanges = selvage("profile", "records", cwd=several).ok().summary["exchanges"]
+    large = [messages(one) for one in exchanges].index(ring(2, 160000, 160000))
+    result = compare(several, 2, "--exchange", large + 1)
+    check(result, ring(2, 160000, 160000))
+    names = {one["name"] for one in result.summary["strategies"] + result.summary["skipped"]}
+    assert names >= {"waitall-both", "sendrecv", "neighbor", "persistent", "rma", "shared", "auto"}
+    assert "lie above the eager limit" in result.stdout
+    check(compare(several, 2, *FEW), messages(exchanges[0]))
+
+
+@pytest.fixture(scope="module")
+def saved(several):
+    return compare(several, 2, *FEW).ok().summary
+
+
+def verdict_with(folder, saved, own_us, best_us, **recording):
+    """Of a run of 10 s, with 100,000 exchanges that take 3 s."""
+    saved = json.loads(json.dumps(saved))
+    saved["recording"] |= {"count": 100_000, "run_seconds": 10, "exchange_seconds": 3, "copy_us": 0,
+                           "waiting_seconds": 0, **recording}
+    for one, time in zip(saved["strategies"], (own_us, 2 * own_us, best_us)):
+        one["step_samples_us"] = one["exchange_samples_us"] = [time + n / 10 for n in range(7)]
+    (folder / "saved.json").write_text(json.dumps(saved))
+    shown = run(SELVAGE, "compare", "saved.json", "-o", "shown", cwd=folder).ok().stdout
+    return " ".join(shown.split())
+
+
+def test_the_verdict_gives_the_saving_and_the_lines(tmp_path, saved):
+    shown = verdict_with(tmp_path, saved, 30, 10, language="Fortran")
+    assert "Use shared: it would save about 20% of the run" in shown
+    assert 'strategy="shared"' in shown and "call plan%exchange(u)" in shown
+    page = (tmp_path / "shown.html").read_text()
+    assert page.index("Use shared") < page.index("<table>")
+
+
+@pytest.mark.parametrize("best_us, recording, reason", [
+    (30, {}, "none is clearly faster"),
+    (30, {"waiting_seconds": 2.8}, "waiting for a slower rank"),
+    (10, {"run_seconds": 1000}, "takes only 0.3% of the run"),
+    (25, {"run_seconds": 100}, "would save only 0.5%")])
+def test_the_verdict_says_why_nothing_would_help(tmp_path, saved, best_us, recording, reason):
+    shown = verdict_with(tmp_path, saved, 30, best_us, **recording)
+    assert "No strategy would help" in shown and reason in shown and "plan" not in shown
+
+
+def refused(result, words):
+    assert result.code == 2 and result.stderr.count("selvage:") == 1, result.stderr
+    assert words in result.stderr
+
+
+def test_the_wrong_number_of_ranks_or_exchange_is_refused(several):
+    refused(compare(several, 3), "start it with mpirun -n 2")
+    refused(compare(several, 2, "--exchange", 4), "only 3 exchanges")
+
+
+def test_a_program_with_no_exchange_is_refused(tmp_path):
+    record(tmp_path, 2, "collectives")
+    refused(compare(tmp_path, 2), "no exchange to replay")
+
+
+def test_records_without_a_profile_are_refused(tmp_path):
+    run(SELVAGE, "watch", "--dir", "records", "--", TRAFFIC, "chain", cwd=tmp_path, ranks=2).ok()
+    refused(compare(tmp_path, 2), "watch --profile")
