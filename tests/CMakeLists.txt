@@ -6,7 +6,7 @@ include(support/SelvageTests.cmake)
 
 set(folders halo recorder watch watchdog report profile bench/halo bench/profile bench/watch)
 if(SELVAGE_SOLVER)
-  list(APPEND folders grid dg formulas solver check_mpi failures install bench/solver)
+  list(APPEND folders grid dg formulas solver files check_mpi failures install bench/solver)
 endif()
 
 # A test carries its folder's name as a label, for `ctest -L`.

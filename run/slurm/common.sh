@@ -23,6 +23,12 @@ for candidate in "$SELVAGE_SLURM"/{../../build,../../..}/bin/selvage; do
 done
 [[ -n $selvage ]] || fail "there is no program yet: run/build makes it, or set selvage= in the settings"
 
+# Slurm may leave SLURM_NTASKS unset without --ntasks, but always gives a list such as "40(x4),8".
+count_tasks() {
+  local sum=${SLURM_TASKS_PER_NODE//(x/*(}
+  echo $((${sum//,/+}))
+}
+
 # Loads the modules, and makes the job's own folder, $job_folder. A requeued job keeps its folder.
 begin_job() {
   if ((${#modules[@]})); then
@@ -31,11 +37,14 @@ begin_job() {
     module load "${modules[@]}" || fail "could not load the modules ${modules[*]}"
     set -eu
   fi
-  job_folder=$PWD/$SLURM_JOB_NAME-$SLURM_JOB_ID.out
+  job_folder=$PWD/${SLURM_JOB_NAME//[\/[:cntrl:]]/_}-$SLURM_JOB_ID.out
   mkdir -p "$job_folder"
   echo "$(date '+%F %T'): job $SLURM_JOB_ID on $SLURM_JOB_NODELIST, with results in $job_folder"
-  # The argument of --set that sends a run's files there. A relative path needs no TOML escapes.
-  in_job_folder="output.dir='${job_folder##*/}'"
+  # The argument of --set that sends a run's files there, as a TOML string.
+  local name=${job_folder##*/}
+  name=${name//\\/\\\\}
+  in_job_folder="output.dir=\"${name//\"/\\\"}\""
+  : "${SLURM_NTASKS:=$(count_tasks)}"
 }
 
 # launch RANKS ARGUMENT... starts the program on as few of the job's nodes as will hold it.

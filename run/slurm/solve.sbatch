@@ -26,4 +26,4 @@ if ((${SLURM_RESTART_COUNT:-0} < most_requeues)); then
   echo "Out of time: back into the queue."
   scontrol requeue "$SLURM_JOB_ID" && exit 0
 fi
-fail "unfinished, and not requeued. To go on, submit it again with --set \"$in_job_folder\""
+fail "unfinished, and not requeued. To go on, submit it again with --set ${in_job_folder@Q}"

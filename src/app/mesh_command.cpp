@@ -51,12 +51,16 @@ ExitCode describe_mesh(const MeshOptions& options) {
   config::guard_for(setup).writes("--summary", options.summary);
   require_writable_file("--summary", options.summary);
 
-  const grid::Mesh mesh = io::load_mesh(setup.mesh);
-  std::optional<grid::Partition> partition;
-  if (options.parts != not_given) partition.emplace(mesh, options.parts, setup.mesh.method);
-  setup.equation.dimension = mesh.facts().dimension;
-  return report_mesh(options.file, mesh, partition, {order, setup.equation.variables()},
-                     options.summary);
+  ExitCode code = ExitCode::done;
+  io::with_whole_mesh(setup.mesh, [&] {
+    const grid::Mesh mesh = io::load_mesh(setup.mesh);
+    std::optional<grid::Partition> partition;
+    if (options.parts != not_given) partition.emplace(mesh, options.parts, setup.mesh.method);
+    setup.equation.dimension = mesh.facts().dimension;
+    code = report_mesh(options.file, mesh, partition, {order, setup.equation.variables()},
+                       options.summary);
+  });
+  return code;
 }
 
 }  // namespace

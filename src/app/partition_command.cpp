@@ -25,13 +25,17 @@ ExitCode write_partition(const PartitionOptions& options) {
       .writes("--summary", options.summary);
   require_writable_file("-o", options.output);
   require_writable_file("--summary", options.summary);
-  const grid::Mesh mesh = io::load_mesh(setup.mesh);
-  const std::optional<grid::Partition> partition(std::in_place, mesh, options.parts,
-                                                 setup.mesh.method);
-  io::write_partitioned_mesh(options.output, mesh, *partition);
-  setup.equation.dimension = mesh.facts().dimension;
-  return report_mesh("wrote " + options.output, mesh, partition,
-                     {setup.scheme.order, setup.equation.variables()}, options.summary);
+  ExitCode code = ExitCode::done;
+  io::with_whole_mesh(setup.mesh, [&] {
+    const grid::Mesh mesh = io::load_mesh(setup.mesh);
+    const std::optional<grid::Partition> partition(std::in_place, mesh, options.parts,
+                                                   setup.mesh.method);
+    io::write_partitioned_mesh(options.output, mesh, *partition);
+    setup.equation.dimension = mesh.facts().dimension;
+    code = report_mesh("wrote " + options.output, mesh, partition,
+                       {setup.scheme.order, setup.equation.variables()}, options.summary);
+  });
+  return code;
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <thread>
 #include <type_traits>
 
+#include "base/files.hpp"
 #include "base/launcher.hpp"
 #include "base/spelling.hpp"
 
@@ -20,6 +21,11 @@ void describe(CLI::App& app, const Command& command) {
     const auto add = [&]<class T>(T* target) {
       if constexpr (std::is_same_v<T, bool>) {
         return app.add_flag(option.names, *target, option.help);
+      } else if constexpr (std::is_same_v<T, std::string>) {
+        // A shell leaves the "~" of "--summary=~/a.json" alone.
+        return app.add_option(option.names, *target, option.help)->transform([](std::string text) {
+          return text.starts_with("~/") ? expand_home(text).string() : text;
+        });
       } else {
         return app.add_option(option.names, *target, option.help);
       }

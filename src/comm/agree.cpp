@@ -36,7 +36,7 @@ void detail::run_and_agree(MPI_Comm comm, const std::function<void()>& work) {
   } catch (const Error& error) {
     mine = error;
   } catch (const std::bad_alloc&) {
-    mine = Error(ExitCode::check_failed, fmt::format("rank {} ran out of memory", rank(comm)));
+    mine = bad_input("rank {} ran out of memory; allow it more, or use more ranks", rank(comm));
   } catch (const std::exception& error) {
     mine = Error(ExitCode::check_failed, fmt::format("rank {}: {}", rank(comm), error.what()));
   }

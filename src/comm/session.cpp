@@ -25,6 +25,9 @@ ExitCode run_with_mpi(int thread_level, const std::function<ExitCode()>& body) {
 }
 
 ExitCode report_failure(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+    return report_failure(bad_input("out of memory; allow each rank more, or use more ranks"));
+  }
   const auto* known = dynamic_cast<const Error*>(&error);
   const ExitCode code = known != nullptr ? known->code() : ExitCode::check_failed;
   std::fflush(stdout);

@@ -345,7 +345,8 @@ Place Case::place(const std::string& key) const {
 }
 
 Case read_case(const fs::path& file, const std::vector<std::string>& settings) {
-  return parse_case(read_file(file, max_case_bytes), file, settings);
+  const fs::path path = expand_home(file);
+  return parse_case(read_file(path, max_case_bytes), path, settings);
 }
 
 Case parse_case(std::string text, const fs::path& file, const std::vector<std::string>& settings) {

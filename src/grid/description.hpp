@@ -23,6 +23,8 @@ struct Box {
   Point lower{0, 0, 0};
   Point upper{1, 1, 1};
   std::array<bool, 3> periodic{};
+
+  std::int64_t cell_count() const { return cells[0] * cells[1] * (dimension == 3 ? cells[2] : 1); }
 };
 
 // Two groups to join by a translation, each given by name or number. A pair may be listed twice.

@@ -14,6 +14,7 @@ bool is_boundary(const FaceLink& link) { return link.kind == FaceLink::Kind::bou
 
 UnusedGroup::Reason why_unused(const FaceGroup& group, std::span<const FaceLink> links) {
   using enum UnusedGroup::Reason;
+  if (group.dropped) return dropped;
   if (group.faces.empty()) return group.has_interior_faces ? interior : empty;
   const auto is_open = [&](int face) { return is_boundary(links[face]); };
   return std::any_of(group.faces.begin(), group.faces.end(), is_open) ? overlapped : periodic;

@@ -14,6 +14,7 @@ struct FaceGroup {
   std::string name;
   std::vector<int> faces;  // those on the surface before periodic ones are joined, ascending
   bool has_interior_faces = false;
+  bool dropped = false;  // the file names it, but has lost the groups of all its elements
 };
 
 // Gives each boundary link the smallest group that holds its face, and fills in the boundaries and

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/spelling.hpp"
 
 namespace selvage::grid {
@@ -48,6 +50,8 @@ std::string_view explain(UnusedGroup::Reason reason) {
       return "only interior faces";
     case UnusedGroup::Reason::overlapped:
       return "its faces belong to smaller groups";
+    case UnusedGroup::Reason::dropped:
+      return "emptied by -save_all";
     case UnusedGroup::Reason::empty:
       break;
   }
@@ -70,6 +74,10 @@ std::string list_groups(const MeshFacts& mesh) {
                         ? fmt::format("{} ({})", group.number, reason)
                         : fmt::format("{} ({}, {})", group.name, group.number, reason));
   }
+  const bool dropped = std::any_of(
+      mesh.unused_groups.begin(), mesh.unused_groups.end(),
+      [](const UnusedGroup& group) { return group.reason == UnusedGroup::Reason::dropped; });
+  if (dropped) return fmt::format("{}; {}", fmt::join(items, ", "), why_groups_were_dropped);
   return items.empty() ? "none" : fmt::format("{}", fmt::join(items, ", "));
 }
 

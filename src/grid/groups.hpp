@@ -11,6 +11,10 @@
 // How users name a mesh's groups of faces.
 namespace selvage::grid {
 
+inline constexpr std::string_view why_groups_were_dropped =
+    "every named group is empty, since in format 2.2 Gmsh's -save_all (Mesh.SaveAll) puts no "
+    "element in a group: save the mesh without it, or in format 4.1";
+
 // The group's name, or its number if it has none.
 std::string label(const Boundary& group);
 

@@ -3,6 +3,7 @@
 #include <metis.h>
 
 #include <algorithm>
+#include <new>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -75,12 +76,11 @@ std::vector<int> metis_owners(const Mesh& mesh, int parts) {
   const int status =
       method(&cells, &constraints, graph.first.data(), graph.neighbours.data(), nullptr, nullptr,
              nullptr, &part_count, nullptr, nullptr, nullptr, &cut, found.data());
+  if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
   if (status != METIS_OK) {
-    throw Error(ExitCode::check_failed,
-                fmt::format("METIS could not cut {} cells into {} parts ({}); "
-                            "try partition.method = \"blocks\"",
-                            cells, parts,
-                            status == METIS_ERROR_MEMORY ? "out of memory" : "internal error"));
+    throw Error(ExitCode::check_failed, fmt::format("METIS could not cut {} cells into {} parts; "
+                                                    "try partition.method = \"blocks\"",
+                                                    cells, parts));
   }
   std::vector<int> owner(found.begin(), found.end());
   fill_empty_parts(owner, parts);

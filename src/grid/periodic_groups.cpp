@@ -88,7 +88,12 @@ Side side_called(std::span<const FaceGroup> groups, const std::string& word) {
                     list_groups(names));
   }
   Side side;
-  for (const int index : found) side.add(groups[index]);
+  for (const int index : found) {
+    if (groups[index].dropped) {
+      throw bad_input("cannot make '{}' periodic: {}", word, why_groups_were_dropped);
+    }
+    side.add(groups[index]);
+  }
   return side;
 }
 

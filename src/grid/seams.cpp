@@ -15,8 +15,9 @@ constexpr Point search_direction{0.7380, 0.5571, 0.3808};
 
 }  // namespace
 
-Seams::Seams(NodalMesh& mesh, Faces& faces) : mesh_(mesh), faces_(faces), snapping_(mesh) {
-  for (const int face : open_faces()) {
+Seams::Seams(NodalMesh& mesh, Faces& faces)
+    : mesh_(mesh), faces_(faces), snapping_(mesh), surface_(open_faces()) {
+  for (const int face : surface_) {
     const Point centre = mesh.face_centre(face);
     by_height_.push_back({centre, dot(centre, search_direction), face});
   }

@@ -18,6 +18,9 @@ class Seams {
   const NodalMesh& mesh() const { return mesh_; }
   bool is_open(int face) const { return faces_.is_open(face); }
   std::vector<int> open_faces() const;
+  // Those that were open before any were joined, ascending.
+  const std::vector<int>& surface() const { return surface_; }
+  double tolerance(int face) const;
 
   // Joins each of `side` to one of `other_side` by one translation, or else joins none and returns
   // a face that has no partner. The sides are equally long, ascending, open and not empty.
@@ -41,7 +44,6 @@ class Seams {
     int face;
   };
 
-  double tolerance(int face) const;
   bool fits(const Match& match, const Point& shift) const;
   std::optional<Match> find_partner(int face, const Point& shift) const;
   void join(std::span<const Match> matches, const Point& shift);
@@ -52,6 +54,7 @@ class Seams {
   NodalMesh& mesh_;
   Faces& faces_;
   Snapping snapping_;
+  std::vector<int> surface_;
   std::vector<OpenFace> by_height_;
 };
 

@@ -52,7 +52,7 @@ struct Boundary {
 // A group of the mesh that takes no boundary condition, since it has no face on the surface.
 struct UnusedGroup {
   // Partitioned meshes store these numbers.
-  enum class Reason { periodic = 0, interior = 1, overlapped = 2, empty = 3 };
+  enum class Reason { periodic = 0, interior = 1, overlapped = 2, empty = 3, dropped = 4 };
 
   int number = 0;
   std::string name;

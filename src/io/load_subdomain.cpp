@@ -71,8 +71,10 @@ grid::Subdomain deal_from_rank_0(const grid::MeshDescription& description, MPI_C
   std::vector<int> sizes;
   comm::agree(communicator, [&] {
     if (rank != 0) return;
-    mesh.emplace(load_mesh(description));
-    partition.emplace(*mesh, ranks, description.method);
+    with_whole_mesh(description, [&] {
+      mesh.emplace(load_mesh(description));
+      partition.emplace(*mesh, ranks, description.method);
+    });
     flat = flatten(mesh->facts());
     for (int part = 0; part < ranks; ++part) {
       sizes.push_back(static_cast<int>(partition->cells(part).size()));

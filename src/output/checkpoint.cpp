@@ -3,14 +3,15 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 
 #include "comm/agree.hpp"
-#include "comm/session.hpp"
 #include "io/hdf5.hpp"
 #include "output/checkpoint_header.hpp"
 #include "output/disk.hpp"
 #include "output/file_order.hpp"
 #include "output/first_rank.hpp"
+#include "output/shared_file.hpp"
 
 namespace selvage::output {
 namespace {
@@ -79,30 +80,48 @@ Slab collect_slab(const dg::Discretisation& solution, const FileOrder& order, in
   return slab;
 }
 
-// Collective. A rank whose write fails carries on, so that all can close the file together.
-void write_datasets(hdf5::File& file, const dg::Discretisation& solution, MPI_Comm communicator,
-                    std::exception_ptr& failure) {
-  const Layout layout(solution);
-  hdf5::Dataset state =
-      file.create_dataset<double>("state", {layout.cells, layout.nodes, layout.variables});
-  hdf5::Dataset coordinates =
-      file.create_dataset<double>("coordinates", {layout.cells, layout.nodes, layout.dimension});
-  hdf5::Dataset digests = file.create_dataset<std::uint64_t>("digests", {layout.cells});
-  for (hdf5::Dataset* dataset : {&state, &coordinates, &digests}) dataset->make_independent();
+// Where state, coordinates and digests start in the file.
+using Offsets = std::array<std::int64_t, 3>;
 
-  const FileOrder order(solution.subdomain(), layout.state_width() + layout.coordinate_width(),
-                        communicator);
+// All of the file but the datasets' values.
+Offsets write_frame(const fs::path& path, const config::Case& setup,
+                    const dg::Discretisation& solution, const RunState& state) {
+  // HDF5 copes badly with a full disk, so find out beforehand.
+  create_with_room(path, checkpoint_bytes(solution) + header_bytes(setup));
+  const Layout layout(solution);
+  hdf5::File file = hdf5::File::create(path);
+  write_header(file, setup, solution, state);
+  const Offsets offsets{
+      file.create_dataset<double>("state", {layout.cells, layout.nodes, layout.variables})
+          .byte_offset(),
+      file.create_dataset<double>("coordinates", {layout.cells, layout.nodes, layout.dimension})
+          .byte_offset(),
+      file.create_dataset<std::uint64_t>("digests", {layout.cells}).byte_offset()};
+  file.close();
+  reserve_room(path, static_cast<std::int64_t>(fs::file_size(path)));
+  sync_to_disk(path);
+  return offsets;
+}
+
+// Collective.
+void write_datasets(const fs::path& path, const Offsets& offsets,
+                    const dg::Discretisation& solution, const FileOrder& order,
+                    MPI_Comm communicator) {
+  const Layout layout(solution);
+  const auto array = [&](std::int64_t offset, std::int64_t width) {
+    return SharedFile::Array{offset, 8 * width * layout.cells, 8 * width * order.rows(0).first};
+  };
+  SharedFile file(path,
+                  {array(offsets[0], layout.state_width()),
+                   array(offsets[1], layout.coordinate_width()), array(offsets[2], 1)},
+                  communicator);
   for (int index = 0; index < order.slabs(); ++index) {
     const Slab slab = collect_slab(solution, order, index);
-    if (failure || slab.rows.count == 0) continue;
-    try {
-      state.write({&slab.rows, 1}, slab.state.data());
-      coordinates.write({&slab.rows, 1}, slab.coordinates.data());
-      digests.write({&slab.rows, 1}, slab.digests.data());
-    } catch (const Error&) {
-      failure = std::current_exception();
-    }
+    file.append(0, std::as_bytes(std::span(slab.state)));
+    file.append(1, std::as_bytes(std::span(slab.coordinates)));
+    file.append(2, std::as_bytes(std::span(slab.digests)));
   }
+  file.close(SharedFile::Durability::on_disk);
 }
 
 Slab read_slab(const hdf5::File& file, const fs::path& path, const Layout& layout,
@@ -138,6 +157,27 @@ hdf5::File open_checkpoint(const fs::path& path) {
   return file;
 }
 
+// Reads as a restart would. Each rank takes the share of one far from it, which is most likely on
+// another host, so that the bytes come from the file server and not from the writer's cache.
+void verify(const fs::path& path, const Layout& layout, const FileOrder& order,
+            const RunState& state, MPI_Comm communicator) {
+  const int ranks = comm::size(communicator);
+  const int writer = (comm::rank(communicator) + ranks / 2) % ranks;
+  try {
+    const hdf5::File file = open_checkpoint(path);
+    if (read_header(file).state.instant.step != state.instant.step) {
+      throw bad_input("{}: it holds another step", path.string());
+    }
+    for (int index = 0; index < order.slabs(); ++index) {
+      read_slab(file, path, layout, order.rows(index, writer));
+    }
+  } catch (const Error& error) {
+    throw bad_input(
+        "the new checkpoint did not read back as it was written, so any old one is kept: {}",
+        error.what());
+  }
+}
+
 }  // namespace
 
 fs::path checkpoint_path(const fs::path& folder) { return folder / "checkpoint.h5"; }
@@ -151,27 +191,19 @@ void write_checkpoint(const config::Case& setup, const dg::Discretisation& solut
                       const RunState& state, MPI_Comm communicator) {
   const fs::path path = checkpoint_path(setup.output.dir);
   const fs::path partial = partial_path(path);
-  // Parallel HDF5 copes badly with a full disk, so find out beforehand.
-  on_first_rank(communicator, [&] {
-    create_with_room(partial, checkpoint_bytes(solution) + header_bytes(setup));
-  });
-  comm::agree(communicator, [&] { sync_to_disk(partial); });  // can all ranks see it?
-
-  std::exception_ptr failure;
-  hdf5::File file = hdf5::File::create(partial, communicator);
+  const Layout layout(solution);
+  const FileOrder order(solution.subdomain(), layout.state_width() + layout.coordinate_width(),
+                        communicator);
   try {
-    write_header(file, setup, solution, state);
-    write_datasets(file, solution, communicator, failure);
-    file.close();
-  } catch (const Error& error) {
-    // The other ranks may be anywhere inside HDF5, and unwinding would wait for them to close.
-    if (comm::size(communicator) > 1) comm::report_failure(error);
+    Offsets offsets{};
+    on_first_rank(communicator, [&] { offsets = write_frame(partial, setup, solution, state); });
+    MPI_Bcast(offsets.data(), offsets.size(), MPI_INT64_T, 0, communicator);
+    write_datasets(partial, offsets, solution, order, communicator);
+    comm::agree(communicator, [&] { verify(partial, layout, order, state, communicator); });
+  } catch (const CollectiveError&) {
+    if (std::error_code ignored; comm::rank(communicator) == 0) fs::remove(partial, ignored);
     throw;
   }
-  comm::agree(communicator, [&] {
-    if (failure) std::rethrow_exception(failure);
-    sync_to_disk(partial);
-  });
   on_first_rank(communicator, [&] {
     publish(path);
     sync_to_disk(setup.output.dir);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "config/case.hpp"
@@ -23,19 +24,32 @@ struct Instant {
   double origin_time = 0;
 };
 
+// How fast the solution changed when that was last measured, and the most so far.
+struct Residual {
+  std::optional<double> last;
+  double largest = 0;
+};
+
 // What a checkpoint holds besides the case and the solution.
 struct RunState {
   Instant instant;
   bool finished = false;
   std::vector<double> initial_totals;
+  double previous_time = 0;  // at which the last step began
+  Residual residual{};
 };
 
 std::filesystem::path checkpoint_path(const std::filesystem::path& folder);
 
+// Tells a run, restarts included, from one of another case or initial state.
+std::uint64_t run_fingerprint(const config::Case& setup, const grid::MeshFacts& mesh,
+                              const std::vector<double>& initial_totals);
+
 // The size of the file, within a few kilobytes.
 std::int64_t checkpoint_bytes(const dg::Discretisation& solution);
 
-// Collective. Replaces the checkpoint in output.dir once the new one is whole and on disk.
+// Collective. Replaces the checkpoint in output.dir once the new one is on disk and has been read
+// back whole.
 void write_checkpoint(const config::Case& setup, const dg::Discretisation& solution,
                       const RunState& state, MPI_Comm communicator);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <xxhash.h>
 
 #include <sstream>
 
@@ -47,6 +48,13 @@ std::string describe_mesh(std::int64_t cells, int dimension, double volume) {
 
 }  // namespace
 
+std::uint64_t run_fingerprint(const config::Case& setup, const grid::MeshFacts& mesh,
+                              const std::vector<double>& initial_totals) {
+  const std::string text = as_lines(config::definition(setup));
+  return XXH64(initial_totals.data(), sizeof(double) * initial_totals.size(),
+               XXH64(text.data(), text.size(), mesh.fingerprint));
+}
+
 std::int64_t header_bytes(const config::Case& setup) {
   std::size_t bytes = (32 << 10) + setup.text.size() + as_lines(config::definition(setup)).size();
   for (const std::string& setting : setup.settings) bytes += setting.size();
@@ -80,6 +88,11 @@ void write_header(io::hdf5::File& file, const config::Case& setup,
   file.set_number("origin_time", state.instant.origin_time);
   file.set_number<std::int32_t>("finished", state.finished ? 1 : 0);
   file.set_numbers("initial_totals", state.initial_totals);
+  file.set_number("previous_time", state.previous_time);
+  if (state.residual.last) {
+    file.set_number("residual", *state.residual.last);
+    file.set_number("largest_residual", state.residual.largest);
+  }
 }
 
 void check_format(const io::hdf5::File& file, const std::filesystem::path& path) {
@@ -97,13 +110,20 @@ Header read_header(const io::hdf5::File& file) {
   const Instant instant{file.number<std::int64_t>("step"), file.number<double>("time"),
                         file.number<double>("fixed_dt"), file.number<std::int64_t>("origin_step"),
                         file.number<double>("origin_time")};
-  return {
-      {instant, file.number<std::int32_t>("finished") != 0, file.numbers<double>("initial_totals")},
-      file.text("definition"),
-      file.number<std::int64_t>("cells"),
-      file.number<std::int32_t>("dimension"),
-      file.number<double>("volume"),
-      file.number<std::uint64_t>("mesh_fingerprint")};
+  RunState state{instant, file.number<std::int32_t>("finished") != 0,
+                 file.numbers<double>("initial_totals"), instant.time};
+  // The first release wrote none of these.
+  if (file.has_attribute("previous_time"))
+    state.previous_time = file.number<double>("previous_time");
+  if (file.has_attribute("residual")) {
+    state.residual = {file.number<double>("residual"), file.number<double>("largest_residual")};
+  }
+  return {state,
+          file.text("definition"),
+          file.number<std::int64_t>("cells"),
+          file.number<std::int32_t>("dimension"),
+          file.number<double>("volume"),
+          file.number<std::uint64_t>("mesh_fingerprint")};
 }
 
 void check_same_case(const Header& header, const std::filesystem::path& path,

@@ -21,7 +21,6 @@ struct Header {
 // An upper bound on the file's size without its datasets.
 std::int64_t header_bytes(const config::Case& setup);
 
-// Collective.
 void write_header(io::hdf5::File& file, const config::Case& setup,
                   const dg::Discretisation& solution, const RunState& state);
 

@@ -21,14 +21,6 @@ Error cannot_write(const fs::path& path, int cause) {
 
 }  // namespace
 
-void avoid_file_locks() {
-  // Shared file pointers go unused, but one kind has to be set up. The other kinds take a lock, or
-  // a semaphore common to the machine, which a killed job can leave taken for ever.
-  setenv("OMPI_MCA_sharedfp", "individual", 0);
-  // On NFS each write would lock the whole file, although no two ranks write the same bytes.
-  setenv("OMPI_MCA_fs_ufs_lock_algorithm", "1", 0);
-}
-
 void prepare_folder(const fs::path& folder) {
   std::error_code failure;
   fs::create_directories(folder, failure);
@@ -45,19 +37,31 @@ void prepare_folder(const fs::path& folder) {
   throw bad_input("cannot write in the folder {}: {}", folder.string(), failure.message());
 }
 
-fs::path partial_path(const fs::path& path) { return fs::path(path) += ".partial"; }
-
-void remove_partial(const fs::path& path) {
-  const std::string prefix = partial_path(path).filename();
+std::map<std::int64_t, fs::path> numbered_entries(const fs::path& folder, std::string_view prefix) {
+  constexpr std::size_t most_digits = 15;
+  std::map<std::int64_t, fs::path> entries;
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path.parent_path(), ignored)) {
-    if (entry.path().filename().string().starts_with(prefix)) fs::remove(entry, ignored);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(prefix)) continue;
+    const std::string digits = name.substr(prefix.size());
+    const std::int64_t number = std::strtoll(digits.c_str(), nullptr, 10);
+    if (number > 0 && digits.size() <= most_digits && digits == std::to_string(number)) {
+      entries[number] = entry.path();
+    }
   }
+  return entries;
 }
+
+fs::path partial_path(const fs::path& path) { return fs::path(path) += ".partial"; }
 
 void create_with_room(const fs::path& path, std::int64_t bytes) {
   // A new file, since ranks of a killed job may still hold the old one open.
   unlink(path.c_str());
+  reserve_room(path, bytes);
+}
+
+void reserve_room(const fs::path& path, std::int64_t bytes) {
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   if (descriptor < 0) throw cannot_write(path, errno);
   const int cause = fallocate(descriptor, 0, 0, bytes) == 0 ? 0 : errno;
@@ -98,6 +102,10 @@ void OpenFile::write_at(std::int64_t offset, std::span<const std::byte> bytes) c
     bytes = bytes.subspan(written);
     offset += written;
   }
+}
+
+void OpenFile::sync() const {
+  if (fsync(descriptor_) != 0 && errno != EINVAL) throw cannot_write(path_, errno);
 }
 
 void OpenFile::close() {

@@ -2,25 +2,30 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <span>
+#include <string_view>
 
 // File operations for results that must survive a crash. They throw bad input, naming the file.
 namespace selvage::output {
 
-// Call before MPI starts. Keeps Open MPI from locking files, unless the user has chosen otherwise.
-void avoid_file_locks();
+[[deprecated("no output goes through MPI-IO")]] inline void avoid_file_locks() {}
 
 // Creates the folder if need be, and checks that a file can be made in it.
 void prepare_folder(const std::filesystem::path& folder);
 
+// The entries of the folder that are called PREFIX and a number, by that number.
+std::map<std::int64_t, std::filesystem::path> numbered_entries(const std::filesystem::path& folder,
+                                                               std::string_view prefix);
+
 // Where a file is written before it takes its name.
 std::filesystem::path partial_path(const std::filesystem::path& path);
 
-// Deletes what a killed job left of its attempt to write the file, MPI's scratch files included.
-void remove_partial(const std::filesystem::path& path);
-
 // Creates an empty file, and fails unless `bytes` will fit in it.
 void create_with_room(const std::filesystem::path& path, std::int64_t bytes);
+
+// Fails, and deletes the file, unless it can grow to `bytes`.
+void reserve_room(const std::filesystem::path& path, std::int64_t bytes);
 
 // Waits until what this machine wrote to the file or folder is on disk.
 void sync_to_disk(const std::filesystem::path& path);
@@ -37,6 +42,8 @@ class OpenFile {
   OpenFile& operator=(const OpenFile&) = delete;
 
   void write_at(std::int64_t offset, std::span<const std::byte> bytes) const;
+  // Waits until the writes are on disk.
+  void sync() const;
   // A network file system may report a failed write only now.
   void close();
 

@@ -24,6 +24,7 @@ class FileOrder {
 
   int slabs() const { return slabs_; }  // the same on every rank
   io::hdf5::Rows rows(int slab) const { return rows(slab, rank_); }
+  io::hdf5::Rows rows(int slab, int rank) const;
 
   // Collective. Returns the records of rows(slab), which their owners make with `fill`.
   std::vector<double> collect(int slab,
@@ -35,7 +36,6 @@ class FileOrder {
  private:
   struct Route;
   Route route(int slab) const;
-  io::hdf5::Rows rows(int slab, int rank) const;
 
   const grid::Subdomain& subdomain_;
   std::size_t width_;

@@ -7,13 +7,22 @@
 
 namespace selvage::output {
 
+std::filesystem::path series_path(const std::filesystem::path& folder);
 std::filesystem::path snapshot_path(const std::filesystem::path& folder, std::int64_t step);
+std::filesystem::path blow_up_path(const std::filesystem::path& folder);
+
+// Whether the folder's series is marked as that of a run with another fingerprint.
+bool is_series_of_another_run(const std::filesystem::path& folder, std::uint64_t run);
 
 // The file that shows ParaView a folder's snapshots as a time series. One rank keeps it.
 class Series {
  public:
-  // Keeps the folder's snapshots from before `first_step`, and deletes those that it replaces.
-  Series(std::filesystem::path folder, std::int64_t first_step);
+  // Takes up the snapshots that the folder's series lists. `run` is the run's fingerprint.
+  Series(std::filesystem::path folder, std::uint64_t run);
+
+  // For a run that writes them anew, and for one that does not.
+  void delete_from(std::int64_t step);
+  void unlist_after(std::int64_t step);
 
   void add(std::int64_t step, double time);
 
@@ -21,6 +30,7 @@ class Series {
   void write() const;
 
   std::filesystem::path folder_;
+  std::uint64_t run_;
   std::map<std::int64_t, std::string> entries_;  // by step
 };
 

@@ -11,6 +11,7 @@
 #include "output/file_order.hpp"
 #include "output/first_rank.hpp"
 #include "output/lagrange_cell.hpp"
+#include "output/shared_file.hpp"
 
 namespace selvage::output {
 namespace {
@@ -26,6 +27,7 @@ void append(Bytes& bytes, T value) {
 // One cell at VTK's equispaced points, in tensor order.
 struct Sample {
   std::int64_t number = 0;  // in the file
+  int cell = 0;             // in the subdomain
   std::int64_t global_cell = 0;
   std::vector<double> positions;  // [point][3]
   std::vector<double> primitive;  // [point][variable]
@@ -53,7 +55,7 @@ class Sampler {
     for (std::size_t at = 0; at < values.size(); at += equation.variables()) {
       equation.to_primitive(std::span(values).subspan(at, equation.variables()));
     }
-    return {number, solution_.subdomain().global_cell[cell],
+    return {number, cell, solution_.subdomain().global_cell[cell],
             order_ == 1 ? positions(to_corners_, solution_.subdomain().cell_points(cell))
                         : positions(from_nodes_, solution_.geometry().positions(cell)),
             numerics::apply_tensor(from_nodes_, dimension_, values)};
@@ -131,6 +133,21 @@ std::vector<Array> all_arrays(const physics::Equation& equation, int degree, std
   return arrays;
 }
 
+// Interpolation can hide a negative pressure at one node, so the nodes themselves are tested.
+Array unphysical_nodes(const dg::Discretisation& solution) {
+  const auto encode = [&solution](const Sample& sample, Bytes& out) {
+    const physics::Equation& equation = solution.problem().equation;
+    std::vector<double> values(solution.values_per_cell());
+    solution.read_cell(sample.cell, values);
+    std::int32_t count = 0;
+    for (std::size_t at = 0; at < values.size(); at += equation.variables()) {
+      if (!equation.fault(std::span(values).subspan(at, equation.variables())).empty()) ++count;
+    }
+    append(out, count);
+  };
+  return {"CellData", "unphysical", "Int32", 1, 4, encode};
+}
+
 // The XML up to the first byte of the appended data.
 std::string opening(const std::vector<Array>& arrays, std::int64_t cells, std::int64_t points,
                     double time) {
@@ -163,10 +180,11 @@ constexpr std::int64_t length_bytes = sizeof(std::uint64_t);
 
 class SnapshotWriter {
  public:
-  SnapshotWriter(const dg::Discretisation& solution, double time, int rank)
+  SnapshotWriter(const dg::Discretisation& solution, double time, int rank, Marks marks)
       : mesh_(solution.subdomain()),
         sample_(solution),
         arrays_(all_arrays(solution.problem().equation, sample_.degree(), rank)) {
+    if (marks == Marks::unphysical_cells) arrays_.push_back(unphysical_nodes(solution));
     for (Array& array : arrays_) {
       array.offset = data_bytes_;
       data_bytes_ += length_bytes + array.bytes_per_cell * mesh_.global_cells;
@@ -188,9 +206,18 @@ class SnapshotWriter {
     file.close();
   }
 
-  void write_cells(const std::filesystem::path& path, std::int64_t cells_before) const {
+  // Collective.
+  void write_cells(const std::filesystem::path& path, std::int64_t cells_before,
+                   MPI_Comm communicator) const {
     const int slab = static_cast<int>(1 + slab_bytes / (data_bytes_ / mesh_.global_cells));
-    OpenFile file(path);
+    std::vector<SharedFile::Array> places;
+    places.reserve(arrays_.size());
+    for (const Array& array : arrays_) {
+      places.push_back({std::ssize(opening_) + array.offset + length_bytes,
+                        array.bytes_per_cell * mesh_.global_cells,
+                        array.bytes_per_cell * cells_before});
+    }
+    SharedFile file(path, std::move(places), communicator);
     for (int first = 0; first < mesh_.cells(); first += slab) {
       std::vector<Sample> samples;
       for (int cell = first; cell < std::min(first + slab, mesh_.cells()); ++cell) {
@@ -200,11 +227,10 @@ class SnapshotWriter {
         Bytes bytes;
         bytes.reserve(samples.size() * array.bytes_per_cell);
         for (const Sample& sample : samples) array.encode(sample, bytes);
-        const std::int64_t start = std::ssize(opening_) + array.offset + length_bytes;
-        file.write_at(start + (cells_before + first) * array.bytes_per_cell, bytes);
+        file.append(&array - arrays_.data(), bytes);
       }
     }
-    file.close();
+    file.close(SharedFile::Durability::cached);
   }
 
  private:
@@ -218,14 +244,14 @@ class SnapshotWriter {
 }  // namespace
 
 void write_snapshot(const std::filesystem::path& path, const dg::Discretisation& solution,
-                    double time, MPI_Comm communicator) {
+                    double time, MPI_Comm communicator, Marks marks) {
   const std::int64_t cells = solution.subdomain().cells();
   std::int64_t cells_so_far = 0;
   MPI_Scan(&cells, &cells_so_far, 1, MPI_INT64_T, MPI_SUM, communicator);
 
-  const SnapshotWriter writer(solution, time, comm::rank(communicator));
+  const SnapshotWriter writer(solution, time, comm::rank(communicator), marks);
   on_first_rank(communicator, [&] { writer.write_frame(partial_path(path)); });
-  comm::agree(communicator, [&] { writer.write_cells(partial_path(path), cells_so_far - cells); });
+  writer.write_cells(partial_path(path), cells_so_far - cells, communicator);
   on_first_rank(communicator, [&] { publish(path); });
 }
 

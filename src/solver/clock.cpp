@@ -50,6 +50,14 @@ Step plan_step(const Instant& now, const config::TimeSettings& time, double rate
   return step;
 }
 
+bool reaches_multiple(double start, double end, double interval) {
+  if (end - start >= interval) return true;
+  const auto multiples = [&](double time) {
+    return std::floor((time + rounding_of(time)) / interval + sliver);
+  };
+  return multiples(end) > multiples(start);
+}
+
 double share_done(const Instant& first, const Instant& now, const config::TimeSettings& time) {
   if (is_finished(now, time)) return 1;
   const double of_time = time.end ? (now.time - first.time) / (*time.end - first.time) : 0;

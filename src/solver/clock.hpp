@@ -23,6 +23,9 @@ bool is_past_end(const Instant& now, const config::TimeSettings& time);
 // that lies ahead. Its size is infinite if nothing bounds it.
 Step plan_step(const Instant& now, const config::TimeSettings& time, double rate);
 
+// Whether a step from `start` to `end` meets or passes a multiple of the interval.
+bool reaches_multiple(double start, double end, double interval);
+
 // The share of the way from `first` to the end that lies behind `now`.
 double share_done(const Instant& first, const Instant& now, const config::TimeSettings& time);
 

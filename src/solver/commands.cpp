@@ -5,7 +5,6 @@
 
 #include "comm/agree.hpp"
 #include "comm/session.hpp"
-#include "output/disk.hpp"
 #include "solver/process.hpp"
 #include "watch/hooks.hpp"
 
@@ -66,7 +65,6 @@ ExitCode run_with_case(const CaseArguments& arguments,
   } catch (const Error&) {
     failure = std::current_exception();
   }
-  output::avoid_file_locks();
   return comm::run_with_mpi(thread_level, [&] {
     const std::string first_text = comm::broadcast(MPI_COMM_WORLD, setup.text, 0);
     comm::agree(MPI_COMM_WORLD, [&] {

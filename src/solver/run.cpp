@@ -1,9 +1,6 @@
 #include "solver/run.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 
 #include "base/files.hpp"
 #include "output/first_rank.hpp"
@@ -12,30 +9,27 @@
 namespace selvage::solver {
 namespace {
 
-namespace fs = std::filesystem;
-
-// Better to hear of it now than after the run.
-void check_writable(const fs::path& file) {
-  std::error_code ignored;
-  const fs::file_status status = fs::status(file, ignored);
-  if (fs::is_other(status)) return;  // a pipe or a device
-  if (!std::ofstream(file, std::ios::app)) {
-    throw bad_input("--summary {}: cannot write the file: {}", file.string(), std::strerror(errno));
-  }
-  if (!fs::exists(status)) fs::remove(file, ignored);
-}
-
-// Collective. Refuses what it can before the mesh is read. Returns whether the run is a restart.
-bool prepare(const config::Case& setup, const RunOptions& options, MPI_Comm communicator) {
+// Collective. Refuses what it can before the mesh is read, and claims the folder of a run.
+std::unique_ptr<OutputFolder> prepare(const config::Case& setup, RunOptions& options,
+                                      MPI_Comm communicator) {
   comm::agree(communicator, [&] {
+    // A program that makes a run of its own has had no shell expand these.
+    options.summary = expand_home(options.summary);
+    options.trace = expand_home(options.trace);
     if (options.soak || setup.time.end || setup.time.steps) return;
-    throw setup.place("time").error("a run needs time.end or time.steps");
+    throw setup.place("time").error("a run needs time.end or time.steps{}",
+                                    setup.time.residual ? ", in case it never converges" : "");
   });
-  const bool restarts = !options.soak && prepare_output(setup, options.start, communicator);
   output::on_first_rank(communicator, [&] {
-    if (!options.summary.empty()) check_writable(options.summary);
+    config::guard_for(setup).writes("--summary", options.summary).writes("--trace", options.trace);
   });
-  return restarts;
+  auto folder =
+      options.soak ? nullptr : std::make_unique<OutputFolder>(setup, options.start, communicator);
+  output::on_first_rank(communicator, [&] {
+    require_writable_file("--summary", options.summary);
+    require_writable_file("--trace", options.trace);
+  });
+  return folder;
 }
 
 config::Case as_soak(config::Case setup) {
@@ -48,22 +42,21 @@ config::Case as_soak(config::Case setup) {
 
 Run::Run(const config::Case& setup, RunOptions options, MPI_Comm communicator)
     : options_(std::move(options)),
-      restarted_(prepare(setup, options_, communicator)),
-      trace_(options_.trace, communicator),
+      folder_(prepare(setup, options_, communicator)),
+      restarted_(folder_ && folder_->restarts()),
       simulation_(options_.soak ? as_soak(setup) : setup, communicator) {
   if (restarted_) {
-    const output::RunState state =
-        output::read_checkpoint(setup, simulation_.solution(), simulation_.communicator());
-    if (is_past_end(state.instant, setup.time)) {
+    state_ = output::read_checkpoint(setup, simulation_.solution(), simulation_.communicator());
+    if (is_past_end(state_.instant, setup.time)) {
       const Error error = setup.place("time").error(
-          "the checkpoint is at step {} and t = {:.9g}, which is past the end", state.instant.step,
-          state.instant.time);
+          "the checkpoint is at step {} and t = {:.9g}, which is past the end", state_.instant.step,
+          state_.instant.time);
       throw CollectiveError(error.code(), error.what());
     }
-    simulation_.resume_at(state.instant);
-    summary_.restarted_from_step = state.instant.step;
-    summary_.initial_totals = state.initial_totals;
+    simulation_.resume_at(state_.instant);
+    summary_.restarted_from_step = state_.instant.step;
   }
+  if (setup.time.residual && !options_.soak) residual_meter_.emplace(simulation_);
   terminal_.emplace(simulation_, restarted_, options_.quiet);
   memory_.emplace(simulation_);
 }
@@ -71,12 +64,37 @@ Run::Run(const config::Case& setup, RunOptions options, MPI_Comm communicator)
 // Not part of construction, since the caller may first put in an initial state of its own.
 void Run::open() {
   opened_ = true;
-  if (!restarted_) summary_.initial_totals = totals(simulation_).conserved;
+  // A case with no usable step size must be refused before any file changes.
+  if (!simulation_.finished()) simulation_.begin_step();
+  if (!restarted_) state_.initial_totals = totals(simulation_).conserved;
+  summary_.initial_totals = state_.initial_totals;
+  MPI_Comm communicator = simulation_.communicator();
+  trace_.open(options_.trace, communicator);
   if (options_.soak) {
     soak_.emplace(simulation_, *memory_);
-  } else {
-    archive_.emplace(simulation_, summary_.initial_totals);
+    return;
   }
+  const std::uint64_t run =
+      output::run_fingerprint(simulation_.setup(), simulation_.mesh(), state_.initial_totals);
+  terminal_->show_earlier_results(folder_->make_way(run, state_.initial_totals, communicator));
+  std::vector<std::string> columns;
+  if (residual_meter_) columns.emplace_back("residual");
+  archive_.emplace(simulation_, *folder_, run, columns);
+}
+
+bool Run::has_converged() const {
+  return summary_.residual && *summary_.residual <= simulation_.setup().time.residual;
+}
+
+void Run::record(bool last) {
+  if (!archive_) return;
+  state_.instant = simulation_.now();
+  state_.finished = simulation_.finished() || has_converged();
+  archive_->record(state_, last, [&] {
+    std::vector<double> values;
+    if (residual_meter_) values.push_back(relative(state_.residual));
+    return values;
+  });
 }
 
 Run::Request Run::request() {
@@ -99,17 +117,22 @@ void Run::visit_state(bool stop_here) {
   const bool first = !opened_;
   if (first) open();
   trace_.note(simulation_);
+  if (residual_meter_) {
+    residual_meter_->after_step(state_.residual);
+    if (state_.residual.last) summary_.residual = relative(state_.residual);
+  }
 
   std::optional<Ending> ending;
   if (stop_here) ending = Ending::by_caller;
   if (asked != none) ending = asked == stop_for_signal ? Ending::signal : Ending::wall_limit;
   if (simulation_.finished()) ending = Ending::finished;
+  if (has_converged()) ending = Ending::converged;
   if (soak_ && !soak_->check(ending.has_value())) ending = Ending::soak_failed;
   if (ending) return end(*ending);
 
-  if (archive_) archive_->record(false);
+  record(false);
   memory_->note_step(simulation_.now().step);
-  terminal_->show_progress();
+  terminal_->show_progress(summary_.residual);
   if (first) {
     simulation_.synchronise();  // so that all ranks start their clocks together
     simulation_.reset_phases();
@@ -123,47 +146,65 @@ void Run::end(Ending ending) {
   const bool stepped = simulation_.now().step > summary_.restarted_from_step;
   const PhaseSeconds seconds = stepped ? simulation_.phase_seconds() : PhaseSeconds{};
   const std::int64_t growth_bytes = memory_->growth_bytes();
-  if (archive_) archive_->record(true);
+  record(true);
+  if (folder_) folder_->release();
   if (soak_) summary_.soak = soak_->result();
   measure(summary_, simulation_, seconds, growth_bytes);
 }
 
-// After an error, the history and the summary say how far the run came.
+// After an error, the history and the summary say how far the run came. One that comes before the
+// run has opened its files is a refusal, which changes none that is there.
 template <class Work>
-void Run::leaving_a_trace(const Work& work) {
+void Run::recording_failure(const Work& work) {
   try {
     work();
   } catch (const CollectiveError& error) {
     terminal_.reset();
-    try {
-      write_summary(to_json(error, simulation_));
-      if (archive_) archive_->flush();
-    } catch (const CollectiveError&) {
-      throw error;  // the first failure is the one to report
-    }
-    throw;
+    const bool blew_up = archive_ && error.code() == ExitCode::unphysical;
+    const CollectiveError told =
+        blew_up ? CollectiveError(error.code(),
+                                  fmt::format("{}. {}", error.what(), archive_->record_blow_up()))
+                : error;
+    const auto attempt = [](const auto& write) {
+      try {
+        write();
+      } catch (const CollectiveError&) {
+        return;  // the first failure is the one to report
+      }
+    };
+    attempt([&] { write_summary(to_json(told, simulation_), archive_ || soak_); });
+    if (archive_) attempt([&] { archive_->flush(); });
+    if (folder_) folder_->release();
+    throw CollectiveError(told);
   }
 }
 
 bool Run::begin_step() {
   if (ended_) return false;
-  leaving_a_trace([&] {
+  recording_failure([&] {
     visit_state(false);
-    if (!ended_) simulation_.begin_step();
+    if (ended_) return;
+    state_.previous_time = simulation_.now().time;
+    if (residual_meter_) residual_meter_->before_step();
+    simulation_.begin_step();
   });
   return !ended_;
 }
 
 ExitCode Run::finish() {
-  if (!ended_) leaving_a_trace([&] { visit_state(true); });
+  if (!ended_) recording_failure([&] { visit_state(true); });
   terminal_->show(summary_);
-  write_summary(to_json(summary_, simulation_));
+  write_summary(to_json(summary_, simulation_), true);
   return summary_.ending == Ending::soak_failed ? ExitCode::check_failed : ExitCode::done;
 }
 
-void Run::write_summary(const std::string& json) const {
+void Run::write_summary(const std::string& json, bool may_replace) const {
   if (options_.summary.empty()) return;
-  output::on_first_rank(simulation_.communicator(), [&] { write_file(options_.summary, json); });
+  output::on_first_rank(simulation_.communicator(), [&] {
+    std::error_code ignored;
+    if (!may_replace && std::filesystem::is_regular_file(options_.summary, ignored)) return;
+    write_file(options_.summary, json);
+  });
 }
 
 void time_loop(Run& run) {

@@ -3,9 +3,11 @@
 #include <mpi.h>
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 
 #include "solver/archive.hpp"
+#include "solver/residual.hpp"
 #include "solver/simulation.hpp"
 #include "solver/soak.hpp"
 #include "solver/summary.hpp"
@@ -50,19 +52,24 @@ class Run {
 
   Request request();
   void open();
+  bool has_converged() const;
+  void record(bool last);
   void visit_state(bool stop_here);
   void end(Ending ending);
-  void write_summary(const std::string& json) const;
+  void write_summary(const std::string& json, bool may_replace) const;
   template <class Work>
-  void leaving_a_trace(const Work& work);
+  void recording_failure(const Work& work);
 
   RunOptions options_;
+  std::unique_ptr<OutputFolder> folder_;  // null in a soak
   bool restarted_;
   Trace trace_;
   Simulation simulation_;
+  output::RunState state_;
   Summary summary_;
   std::optional<Terminal> terminal_;
   std::optional<MemoryGauge> memory_;
+  std::optional<ResidualMeter> residual_meter_;
   std::optional<Archive> archive_;
   std::optional<Soak> soak_;
 

@@ -9,6 +9,7 @@
 #include "config/problem.hpp"
 #include "io/load_subdomain.hpp"
 #include "solver/measures.hpp"
+#include "solver/memory.hpp"
 #include "watch/hooks.hpp"
 
 namespace selvage::solver {
@@ -20,6 +21,9 @@ void check_before_loading(const config::Case& setup, MPI_Comm communicator) {
     dg::require_supported_processor();
     check_halo_settings(setup);
   });
+  if (const std::optional<grid::Box>& box = setup.mesh.box) {
+    require_memory(setup, box->dimension, share_of(*box, communicator), communicator);
+  }
 }
 
 // The settings that this case has yet to try, the likeliest to help first.
@@ -75,6 +79,9 @@ std::shared_ptr<const grid::Subdomain> load_mesh(const config::Case& setup, MPI_
   } catch (const CollectiveError& error) {
     const config::Place place = setup.place(setup.mesh.box ? "mesh" : "mesh.file");
     throw CollectiveError(error.code(), place.error("{}", error.what()).what());
+  } catch (const std::bad_alloc&) {
+    if (!setup.mesh.box) throw;
+    throw out_of_memory(setup, setup.mesh.box->dimension, share_of(*setup.mesh.box, communicator));
   }
 }
 
@@ -88,6 +95,7 @@ Simulation::Simulation(config::Case setup, std::shared_ptr<const grid::Subdomain
       mesh_(std::move(mesh)),
       reduction_(communicator, setup_.halo.reduction) {
   MPI_Comm_set_name(communicator_, "selvage solver");
+  if (!setup_.mesh.box) require_memory(setup_, mesh_->dimension, mesh_->cells(), communicator_);
   dg::Problem problem = comm::agree(communicator_, [&] {
     initial_ = config::initial_state(setup_, mesh_->dimension);
     return config::make_problem(setup_, *mesh_);
@@ -111,8 +119,12 @@ void Simulation::discretise(dg::Problem problem) {
                     -most[2], most[1]));
   }
   comm::agree(communicator_, [&] {
-    solution_ = std::make_unique<dg::Discretisation>(*mesh_, std::move(problem),
-                                                     static_cast<dg::MetricForm>(most[0]));
+    try {
+      solution_ = std::make_unique<dg::Discretisation>(*mesh_, std::move(problem),
+                                                       static_cast<dg::MetricForm>(most[0]));
+    } catch (const std::bad_alloc&) {
+      throw out_of_memory(setup_, mesh_->dimension, mesh_->cells());
+    }
   });
   if (mesh_->box_cell_size) return;
   solution_->agree_on_normals(

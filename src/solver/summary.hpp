@@ -14,7 +14,7 @@
 namespace selvage::solver {
 
 // Why a run ended.
-enum class Ending { finished, wall_limit, signal, soak_failed, by_caller };
+enum class Ending { finished, wall_limit, signal, soak_failed, by_caller, converged };
 
 // The figures of a run that has ended. Those that differ between ranks are the worst rank's.
 struct Summary {
@@ -26,6 +26,7 @@ struct Summary {
   std::vector<double> final_totals;
   std::vector<Force> forces;
   std::vector<std::vector<double>> probes;
+  std::optional<double> residual;  // over its largest; only with time.residual
 
   double loop_seconds = 0;
   double ns_per_node_stage = 0;

@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "base/counted.hpp"
+
 namespace selvage::solver {
 namespace {
 
@@ -24,16 +26,13 @@ std::string duration(double seconds) {
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 double mebibytes(std::int64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
 std::string describe(const config::TimeSettings& time) {
   std::vector<std::string> ends;
   if (time.end) ends.push_back(fmt::format("t = {}", *time.end));
   if (time.steps) ends.push_back(fmt::format("step {}", *time.steps));
+  if (time.residual) ends.push_back(fmt::format("a residual of {}", *time.residual));
   return fmt::format("to {}, with {} = {:.6g}", config::listed(ends, "or"), time.dt ? "dt" : "cfl",
                      time.dt.value_or(time.cfl));
 }
@@ -121,7 +120,14 @@ Terminal::Terminal(const Simulation& simulation, bool restarted, bool quiet)
   }
 }
 
-void Terminal::show_progress() {
+void Terminal::show_earlier_results(const std::vector<std::string>& notes) const {
+  for (const std::string& note : notes) {
+    std::fprintf(prints_ ? stdout : stderr, "%s%s\n", prints_ ? "output    " : "", note.c_str());
+  }
+  std::fflush(stdout);
+}
+
+void Terminal::show_progress(std::optional<double> residual) {
   if (!prints_) return;
   const double seconds = elapsed_.seconds();
   const Instant& now = simulation_.now();
@@ -129,8 +135,9 @@ void Terminal::show_progress() {
   // A log gets ever fewer lines, down to one a minute.
   next_progress_seconds_ = seconds + (rewrites_line_ ? 0.2 : std::clamp(seconds / 4, 1.0, 60.0));
   const double share = share_done(first_, now, simulation_.setup().time);
-  say("{}step {}  t = {:.6g}  dt = {:.3g}  {:.0f}%  {} left{}", rewrites_line_ ? "\r" : "",
+  say("{}step {}  t = {:.6g}  dt = {:.3g}  {}{:.0f}%  {} left{}", rewrites_line_ ? "\r" : "",
       now.step, now.time, simulation_.step_size(),
+      residual ? fmt::format("residual = {:.2e}  ", *residual) : "",
       100 * share_done({}, now, simulation_.setup().time), duration(seconds * (1 - share) / share),
       rewrites_line_ ? "\033[K" : "\n");
   line_open_ = rewrites_line_;
@@ -145,12 +152,17 @@ void Terminal::show(const Summary& summary) {
   clear_progress();
   const Instant& now = simulation_.now();
   if (prints_) {
-    constexpr std::array endings{"finished ", "stopped   before the wall-time limit,",
-                                 "stopped   on SIGUSR1,", "stopped  ", "stopped  "};
+    constexpr std::array endings{"finished ",
+                                 "stopped   before the wall-time limit,",
+                                 "stopped   on SIGUSR1,",
+                                 "stopped  ",
+                                 "stopped  ",
+                                 "converged"};
     show_variables(summary, simulation_.solution().problem().equation.conserved_names());
     if (now.step > first_.step) show_phases(summary);
     say("\n{} at step {}, t = {:.9g}, after {}\n", endings[static_cast<int>(summary.ending)],
         now.step, now.time, duration(summary.loop_seconds));
+    if (summary.residual) say("residual  {:.3e} of its largest\n", *summary.residual);
     say("speed     {:.1f} ns per node per stage\n", summary.ns_per_node_stage);
     say("halo      {}, {} at the end\n", counted(summary.exchanges, "exchange"),
         counted(summary.open_requests, "open request"));
@@ -161,7 +173,9 @@ void Terminal::show(const Summary& summary) {
       show_soak(*summary.soak, summary.ending);
     } else {
       say("output    {}{}\n", output::checkpoint_path(simulation_.setup().output.dir).string(),
-          summary.ending == Ending::finished ? "" : "; continue with --restart");
+          summary.ending == Ending::finished || summary.ending == Ending::converged
+              ? ""
+              : "; continue with --restart");
     }
     std::fflush(stdout);
   }

@@ -13,7 +13,7 @@ namespace selvage::solver {
 class Trace {
  public:
   // Collective. With an empty path it does nothing.
-  Trace(const std::filesystem::path& path, MPI_Comm communicator) {
+  void open(const std::filesystem::path& path, MPI_Comm communicator) {
     if (path.empty()) return;
     output::on_first_rank(communicator, [&] {
       file_.open(path);

@@ -138,8 +138,12 @@ def test_a_full_disk_leaves_the_old_checkpoint(output, small_disk, tmp_path):
     solve(WAVE, tmp_path, time__steps=3).ok()
     with pytest.raises(OSError):
         (small_disk / "filler").write_bytes(bytes(1 << 20))
+    # One page is left for the job's claim, so that it fails while it runs.
+    os.truncate(small_disk / "filler",
+                (small_disk / "filler").stat().st_size - resource.getpagesize())
     result = solve(WAVE, tmp_path, "--restart", ranks=3, **FOR_EVER, **{f"output.{output}": 1})
-    assert "No space left" in message(result, 2)
+    assert f"out/{output.partition('_')[0]}" in message(result, 2)
+    assert "No space left" in result.stderr
     (small_disk / "filler").unlink()
     expect_to_go_on(WAVE, tmp_path, 3)
 

@@ -43,6 +43,8 @@ struct File {
   std::map<Tag, std::string> group_names;
   std::map<Tag, std::vector<int>> entity_groups;
   std::vector<PeriodicLink> periodic;
+  // Set if the elements of version 2 are in no group although groups have names.
+  bool groups_dropped = false;
 
   std::span<const std::int64_t> nodes_of(const Element& element) const {
     return std::span(element_nodes).subspan(element.first_node, element.type->nodes);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "grid/gmsh/cursor.hpp"
 #include "grid/gmsh/file.hpp"
@@ -37,6 +38,13 @@ class Parser {
           "`gmsh -2 FILE.geo` or `gmsh -3 FILE.geo`");
     }
     if (!met_elements_) throw bad_input("the file has no $Elements section: it may be truncated");
+    refuse_single_part();
+    const auto has_group = [](const std::vector<Element>& elements) {
+      return std::any_of(elements.begin(), elements.end(),
+                         [](const Element& element) { return element.group != 0; });
+    };
+    file_.groups_dropped = version_ == 2 && !file_.group_names.empty() &&
+                           std::none_of(file_.elements.begin(), file_.elements.end(), has_group);
     replace_node_numbers();
     return std::move(file_);
   }
@@ -123,7 +131,7 @@ class Parser {
   void read_entities(bool partitioned) {
     in_.use(encoding_);
     if (partitioned) {
-      in_.size();
+      declared_parts_ = in_.size();
       for (std::int64_t left = 2 * in_.count(in_.size(), "ghosts", 2); left > 0; --left) {
         in_.integer();
       }
@@ -141,7 +149,9 @@ class Parser {
     if (partitioned) {
       parent_dimension = in_.integer();
       in_.integer();
-      read_integers("partitions");
+      const std::vector<int> parts = read_integers("partitions");
+      if (parent_dimension == dimension) parts_[dimension].insert(parts.begin(), parts.end());
+      if (parent_dimension != dimension) parts_at_cuts_.insert(parts.begin(), parts.end());
     }
     skip_reals(dimension == 0 ? 3 : 6);
     std::vector<int> groups = read_integers("groups");
@@ -226,10 +236,13 @@ class Parser {
 
   void read_element_2(std::int64_t number, const ElementType* type, std::int64_t tags) {
     Element element{type, number};
+    bool has_parts = false;
     for (std::int64_t i = 0; i < tags; ++i) {
       const int tag = in_.integer();
       if (i == 0) element.group = group_number(tag);
       if (i == 1) element.entity = tag;
+      if (i == 2) has_parts = tag > 0;
+      if (i == 3 && has_parts && tag > 0) parts_[dimension_of(type->shape)].insert(tag);
     }
     read_nodes_of(element);
   }
@@ -293,6 +306,26 @@ class Parser {
     }
   }
 
+  // The cuts of one file of `gmsh -part_split` would pass for boundaries.
+  void refuse_single_part() const {
+    const int dimension = file_.elements[3].empty() ? 2 : 3;
+    const std::set<int>& held = parts_[dimension];
+    if (held.empty() || node_numbers_.empty()) return;
+    // Version 2 does not say how many parts there are, but a part keeps the whole mesh's numbers.
+    const bool lacks_nodes =
+        *std::max_element(node_numbers_.begin(), node_numbers_.end()) > std::ssize(node_numbers_);
+    const bool has_others = version_ == 2 ? lacks_nodes : declared_parts_ > 1;
+    if (!(held.size() == 1 && has_others) &&
+        std::includes(held.begin(), held.end(), parts_at_cuts_.begin(), parts_at_cuts_.end())) {
+      return;
+    }
+    throw bad_input(
+        "this file holds only {} of a mesh that Gmsh split into several files, and its cuts would "
+        "become boundaries. Save the mesh whole: run Gmsh without -part_split "
+        "(Mesh.PartitionSplitMeshFiles = 0). Selvage partitions a mesh itself",
+        held.size() == 1 ? fmt::format("part {}", *held.begin()) : "some parts");
+  }
+
   void replace_node_numbers() {
     const NodeIndex index(node_numbers_, file_.nodes);
     for (const std::vector<Element>& elements : file_.elements) {
@@ -322,6 +355,9 @@ class Parser {
   int version_ = 0;
   bool met_elements_ = false;
   std::vector<std::int64_t> node_numbers_;
+  std::int64_t declared_parts_ = 0;
+  std::array<std::set<int>, 4> parts_;  // those that have elements, by dimension
+  std::set<int> parts_at_cuts_;
   File file_;
 };
 

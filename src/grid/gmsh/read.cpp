@@ -12,6 +12,7 @@
 #include "grid/faces.hpp"
 #include "grid/gmsh/cell_builder.hpp"
 #include "grid/gmsh/periodic_links.hpp"
+#include "grid/groups.hpp"
 #include "grid/periodic_groups.hpp"
 
 namespace selvage::grid::gmsh {
@@ -121,6 +122,7 @@ std::vector<FaceGroup> collect_groups(const File& file, int dimension, CellBuild
     const auto name = file.group_names.find({any_dimension, number});
     if (name != file.group_names.end()) group.name = name->second;
     group.number = number;
+    group.dropped = file.groups_dropped;
     std::sort(group.faces.begin(), group.faces.end());
     group.faces.erase(std::unique(group.faces.begin(), group.faces.end()), group.faces.end());
     list.push_back(std::move(group));
@@ -146,9 +148,10 @@ Mesh build(File file, std::span<const PeriodicPair> pairs, CellAxes axes) {
 
   Faces faces(mesh);
   const std::vector<FaceGroup> groups = collect_groups(file, facts.dimension - 1, builder, faces);
+  if (file.groups_dropped) facts.notes.emplace_back(why_groups_were_dropped);
   Seams seams(mesh, faces);
   join_groups(groups, pairs, seams, facts.notes);
-  join_periodic_links(file, builder, seams, facts.notes);
+  join_periodic_links(file, builder, groups, seams, facts.notes);
   seams.finish(facts.notes);
 
   std::vector<FaceLink> links = faces.take_links();
