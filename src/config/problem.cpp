@@ -59,9 +59,12 @@ dg::BoundaryCondition wall(const Case& setup, const BoundarySettings& boundary, 
   for (const std::string& key : keys) at_rest[key] = {Formula(0)};
   const bool isothermal = boundary.given.contains("T");
   if (isothermal) keys.emplace_back("T");
-  return {boundary.type,
-          make_field(in_order(setup, "boundary." + boundary.group, keys, boundary.given, at_rest)),
-          isothermal};
+  const std::string table = "boundary." + boundary.group;
+  const std::vector<Formula> formulas = in_order(setup, table, keys, boundary.given, at_rest);
+  if (isothermal && formulas.back().is_constant() && !(formulas.back()({}, 0) > 0)) {
+    throw setup.place(table + ".T").error("an absolute temperature must be positive");
+  }
+  return {boundary.type, make_field(formulas), isothermal};
 }
 
 dg::BoundaryCondition condition(const Case& setup, const BoundarySettings& boundary,

@@ -27,6 +27,9 @@ else()
   message(FATAL_ERROR "SELVAGE_SIMD is \"${SELVAGE_SIMD}\"; choose native, avx512, avx2, sse2 or neon")
 endif()
 message(STATUS "Selvage kernel: ${simd}")
+# For a program that has to measure what the kernel could reach.
+add_library(selvage_instructions INTERFACE)
+target_compile_options(selvage_instructions INTERFACE ${instructions})
 
 selvage_sources(sources)
 list(REMOVE_ITEM sources kernel_instance.cpp column_operations.cpp)

@@ -33,7 +33,7 @@ Field field_of(Expression expression) {
 }
 
 Field in_conserved_variables(const Field& primitive, const physics::Equation& equation) {
-  if (equation.kind == physics::Equation::Kind::advection) return primitive;
+  if (!equation.is_gas()) return primitive;
   if (!primitive.expression) {
     return {[primitive, equation](const Point& x, double t, std::span<double> values) {
               primitive.evaluate(x, t, values);

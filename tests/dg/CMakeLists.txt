@@ -8,3 +8,4 @@ target_link_libraries(selvage_local_job PUBLIC selvage::dg)
 
 selvage_gtest(scheme SOURCES test_numerics.cpp test_scheme.cpp LIBRARIES selvage_local_job)
 selvage_gtest(convergence SOURCES test_convergence.cpp LIBRARIES selvage_local_job)
+selvage_gtest(flows SOURCES test_shocks.cpp test_viscosity.cpp LIBRARIES selvage_local_job)

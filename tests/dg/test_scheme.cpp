@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "dg/problems.hpp"
+#include "grid/gmsh/read.hpp"
 #include "numerics/runge_kutta.hpp"
 
 namespace selvage::testing {
@@ -96,6 +97,28 @@ TEST_P(EveryOrder, ABoxTreatedAsCurvedGivesTheSameSolutionAndStep) {
   EXPECT_NEAR(curved.step_rate() / box.step_rate(), 1, 1e-12);
   EXPECT_NEAR(curved.l2_errors(wave(problem.equation))[0], box.l2_errors(wave(problem.equation))[0],
               1e-13);
+}
+
+// Cells cut from tetrahedra meet in every orientation. A straight-sided mesh keeps a few terms of
+// each normal; the same cells with more points keep them all.
+TEST_P(EveryOrder, StraightSidedCellsNeedNoNodalMetrics) {
+  const std::string name = dimension == 2 ? "periodic-square.msh" : "periodic-cube.msh";
+  const grid::Mesh mesh = grid::gmsh::read(SELVAGE_SOURCE_DIR "/mesh/" + name);
+  const dg::Problem problem = navier_stokes(dimension, {order, VolumeForm::split});
+  const dg::Field flow = wave(problem.equation, 0.2, 2);
+  LocalJob straight(mesh, problem);
+  LocalJob divided(mesh, problem, 5);
+  LocalJob curved(mesh, problem, 1, {}, bend(dimension, 0), 2);
+  for (LocalJob* job : {&straight, &divided, &curved}) {
+    job->set_state(flow);
+    job->step(0.5 / job->step_rate());
+  }
+  if (order > 2) {
+    EXPECT_LT(straight.metric_form(), curved.metric_form());
+  }
+  EXPECT_EQ(divided.checksum(), straight.checksum());
+  EXPECT_NEAR(straight.time() / curved.time(), 1, 1e-9);
+  EXPECT_NEAR(straight.l2_errors(flow)[1], curved.l2_errors(flow)[1], 1e-11);
 }
 
 // The semi-discrete rate of change of the entropy, over the sum of its terms' sizes. The first

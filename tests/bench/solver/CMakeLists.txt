@@ -3,7 +3,6 @@ if(NOT SELVAGE_SOLVER)
 endif()
 
 add_executable(bench_roofline EXCLUDE_FROM_ALL roofline.cpp)
-target_compile_options(bench_roofline PRIVATE -march=native)
-target_link_libraries(bench_roofline PRIVATE selvage::dg)
+target_link_libraries(bench_roofline PRIVATE selvage_instructions selvage::dg)
 # Debian's xsimd target names a library that does not exist, so it cannot be linked.
 target_include_directories(bench_roofline SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
