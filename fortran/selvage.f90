@@ -47,6 +47,7 @@ module selvage
     procedure :: stages, dimensions, variables, nodes_per_cell, cells, step
     procedure :: time => present_time
     procedure :: get_solution, set_solution, get_coordinates, get_cell_numbers, totals, checksum
+    procedure :: get_force, get_probe
   end type
 
   abstract interface
@@ -364,6 +365,30 @@ contains
     allocate (totals(self%variables()), source=0.0_c_double)
     remembered = c_get_totals(self%handle, totals, size(totals, kind=c_int64_t))
   end function
+
+  !> Collective, between steps. The force of the fluid on a boundary group, given by name or number.
+  subroutine get_force(self, group, pressure, viscous)
+    class(selvage_solver), intent(inout) :: self
+    character(*), intent(in) :: group
+    real(c_double), allocatable, intent(out) :: pressure(:), viscous(:)
+    integer(c_int) :: remembered
+
+    allocate (pressure(self%dimensions()), viscous(self%dimensions()), source=0.0_c_double)
+    remembered = c_get_force(self%handle, trim(group)//c_null_char, pressure, viscous, &
+                             size(pressure, kind=c_int64_t))
+  end subroutine
+
+  !> Collective, between steps, with the same point on every rank. The primitive variables there.
+  subroutine get_probe(self, point, values)
+    class(selvage_solver), intent(inout) :: self
+    real(c_double), intent(in) :: point(:)
+    real(c_double), allocatable, intent(out) :: values(:)
+    integer(c_int) :: remembered
+
+    allocate (values(self%variables()), source=0.0_c_double)
+    remembered = c_get_probe(self%handle, point, size(point, kind=c_int64_t), values, &
+                             size(values, kind=c_int64_t))
+  end subroutine
 
   !> Collective, between steps. Blank after a failure.
   character(16) function checksum(self)

@@ -108,6 +108,24 @@ module selvage_bindings
       integer(c_int64_t), value :: count
     end function
 
+    integer(c_int) function c_get_force(solver, group, pressure, viscous, count) &
+      bind(c, name="selvage_get_force")
+      import
+      type(c_ptr), value :: solver
+      character(kind=c_char), intent(in) :: group(*)
+      real(c_double), intent(inout) :: pressure(*), viscous(*)
+      integer(c_int64_t), value :: count
+    end function
+
+    integer(c_int) function c_get_probe(solver, point, coordinates, values, count) &
+      bind(c, name="selvage_get_probe")
+      import
+      type(c_ptr), value :: solver
+      real(c_double), intent(in) :: point(*)
+      real(c_double), intent(inout) :: values(*)
+      integer(c_int64_t), value :: coordinates, count
+    end function
+
     integer(c_int) function c_get_checksum(solver, digits) bind(c, name="selvage_get_checksum")
       import
       type(c_ptr), value :: solver

@@ -21,7 +21,7 @@ contains
 
   subroutine time_loop(solver)
     type(selvage_solver), intent(inout) :: solver
-    real(real64), allocatable :: u(:, :, :)
+    real(real64), allocatable :: u(:, :, :), pressure(:), viscous(:), probe(:)
     real(real64), pointer, volatile :: hoard(:)
     character(16) :: deed
 
@@ -51,6 +51,11 @@ contains
       end select
       call solver%set_solution(u)
     end do
+    if (deed == "measure") then
+      call solver%get_force("cylinder  ", pressure, viscous)
+      call solver%get_probe([3.0_real64, 0.0_real64], probe)
+      print "(a, *(es25.16e3))", "measured", pressure, viscous, probe
+    end if
   end subroutine
 
 end module

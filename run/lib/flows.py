@@ -1,0 +1,144 @@
+"""What each standard flow should give, and how its result is drawn."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Callable
+
+import h5py  # type: ignore
+import numpy as np
+
+from campaign import read_json
+
+GAMMA = 1.4
+# The mean kinetic energy by time, from the DNS in FLEXI's Taylor-Green tutorial (commit a16dfd43).
+DNS_ENERGY = {1: 0.124515, 2: 0.123917, 3: 0.123024, 4: 0.121508, 6: 0.113581, 8: 0.098290,
+              10: 0.074479}
+# From FLEXI's cylinder tutorial, at Re 200 and Mach 0.2.
+STROUHAL = 0.1959
+# u by y at x = 1/2 and Re 100: Ghia, Ghia and Shin, J. Comput. Phys. 48 (1982), table I.
+GHIA = {0.1719: -0.10150, 0.4531: -0.21090, 0.7344: 0.00332, 0.8516: 0.23151, 0.9531: 0.68717}
+
+
+@dataclass
+class Check:
+    figure: str
+    value: float
+    reference: float
+    tolerance: float
+    relative: bool = True
+
+    def deviation(self) -> float:
+        return abs(self.value - self.reference) / (abs(self.reference) if self.relative else 1)
+
+    def passed(self) -> bool:
+        return self.deviation() <= self.tolerance
+
+
+class Result:
+    """A finished run. Fields are indexed [cell, node]."""
+
+    def __init__(self, folder: Path) -> None:
+        self.summary = read_json(folder / "summary.json")
+        self.history = np.genfromtxt(folder / "out/history.csv", delimiter=",", names=True)
+        with h5py.File(folder / "out/checkpoint.h5") as file:
+            self.x, self.y = np.moveaxis(file["coordinates"][...], 2, 0)[:2]
+            self.rho, rho_u = np.moveaxis(file["state"][...], 2, 0)[:2]
+        self.u = rho_u / self.rho
+        self.order: int = self.summary["order"]
+
+    def paint(self, axes: Any, values: Any, **style: Any) -> None:
+        """Cuts each cell of a 2D mesh into triangles between its nodes."""
+        n = self.order
+        corners = np.arange(values.size).reshape(-1, n, n)[:, :-1, :-1].reshape(-1, 1)
+        triangles = np.concatenate([corners + [0, 1, n + 1], corners + [0, n + 1, n]])
+        axes.tripcolor(self.x.ravel(), self.y.ravel(), triangles, values.ravel(),
+                       shading="gouraud", **style)
+        axes.set_aspect("equal")
+
+
+def taylor_green(result: Result, axes: Any) -> list[Check]:
+    time = result.history["time"]
+    energy = result.history["kinetic_energy"] / result.summary["mesh"]["volume"]
+    axes.plot(time, energy)
+    axes.plot(list(DNS_ENERGY), list(DNS_ENERGY.values()), "ko", label="DNS")
+    axes.set(title="Taylor–Green vortex: kinetic energy", xlabel="t")
+    axes.legend()
+    return [Check(f"kinetic energy at t = {t}", float(np.interp(t, time, energy, right=np.nan)),
+                  expected, 0.01 if t <= 4 else 0.1) for t, expected in DNS_ENERGY.items()]
+
+
+def cylinder(result: Result, axes: Any) -> list[Check]:
+    result.paint(axes, result.u, cmap="RdBu_r", vmin=0.4, vmax=1.6)
+    axes.set(title="Cylinder: u", xlim=(-2, 14), ylim=(-2.5, 2.5))
+    rows = result.history[result.history["time"] > 0.6 * result.summary["time"]]
+    time = rows["time"]
+    lift = rows["force_cylinder_pressure_y"] + rows["force_cylinder_viscous_y"]
+    rising = np.flatnonzero((lift[:-1] < 0) & (lift[1:] >= 0))
+    zeros = [np.interp(0, lift[i:i + 2], time[i:i + 2]) for i in rising]
+    frequency = (len(zeros) - 1) / (zeros[-1] - zeros[0]) if len(zeros) > 3 else math.nan
+    return [Check("Strouhal number", float(frequency), STROUHAL, 0.03)]
+
+
+def cavity(result: Result, axes: Any) -> list[Check]:
+    middle = np.abs(result.x - 0.5) < 1e-9
+    upwards = np.argsort(result.y[middle])
+    axes.plot(result.u[middle][upwards], result.y[middle][upwards])
+    axes.plot(list(GHIA.values()), list(GHIA), "ko", label="Ghia et al.")
+    axes.set(title="Cavity: u at x = ½", ylabel="y")
+    axes.legend()
+    return [Check(f"u at y = {y}", probe[1], expected, 0.01, relative=False)
+            for (y, expected), probe in zip(GHIA.items(), result.summary["probes"])]
+
+
+def sod_density(speed: Any) -> Any:
+    """The exact solution at x/t, counted from the diaphragm."""
+    sound, right_rho, right_p = math.sqrt(GAMMA), 0.125, 0.1
+    ratio = (GAMMA - 1) / (GAMMA + 1)
+
+    def behind_fan(p: float) -> float:
+        return float(2 * sound / (GAMMA - 1) * (1 - p**((GAMMA - 1) / (2 * GAMMA))))
+
+    def behind_shock(p: float) -> float:
+        return (p - right_p) * math.sqrt((1 - ratio) / (right_rho * (p + ratio * right_p)))
+
+    p, above = right_p, 1.0
+    for _ in range(60):
+        half = (p + above) / 2
+        p, above = (half, above) if behind_fan(half) > behind_shock(half) else (p, half)
+    u = behind_fan(p)
+    shocked = right_rho * (p + ratio * right_p) / (right_p + ratio * p)
+    in_fan = np.maximum(1 - ratio - ratio * speed / sound, 0)**(2 / (GAMMA - 1))
+    return np.select([speed < u, speed < u * shocked / (shocked - right_rho)],
+                     [np.clip(in_fan, p**(1 / GAMMA), 1), shocked], right_rho)
+
+
+def sod(result: Result, axes: Any) -> list[Check]:
+    # Each cell's polynomial is sampled evenly, since the nodes crowd its ends.
+    x, rho = result.x[:, :result.order], result.rho[:, :result.order]
+    fine = x[:, :1] + (x[:, -1:] - x[:, :1]) * (np.arange(50) + 0.5) / 50
+    computed = np.array([np.polynomial.Polynomial.fit(nodes, values, result.order - 1)(points)
+                         for nodes, values, points in zip(x, rho, fine)])
+    exact = sod_density((fine - 0.5) / result.summary["time"])
+    axes.plot(fine.ravel(), exact.ravel(), "k", linewidth=0.8, label="exact")
+    axes.plot(fine.ravel(), computed.ravel())
+    axes.set(title="Sod's tube: density", xlabel="x")
+    axes.legend()
+    error = float(np.abs(computed - exact).mean() / exact.mean())
+    return [Check("mean density error / mean density", error, 0, 0.01, relative=False)]
+
+
+def double_mach(result: Result, axes: Any) -> list[Check]:
+    result.paint(axes, result.rho, cmap="viridis", vmin=1.4, vmax=21)
+    axes.set(title="Double Mach reflection: density", xlim=(0, 3.2), ylim=(0, 1))
+    # Above the triple point, the shock has not felt the wedge.
+    row = (np.abs(result.y - 0.8) < 0.005) & (result.rho > 4.7)
+    return [Check("time reached", result.summary["time"], 0.2, 0),
+            Check("the shock's x at y = 0.8", float(result.x[row].max()),
+                  1 / 6 + 4.8 / math.sqrt(3), 0.01)]
+
+
+# Each judges a result, and draws it on the axes.
+FLOWS: dict[str, Callable[[Result, Any], list[Check]]] = {
+    "taylor-green-viscous": taylor_green, "cavity": cavity, "sod": sod, "cylinder": cylinder,
+    "double-mach": double_mach}
