@@ -44,7 +44,8 @@ TEST(Shocks, SodsTubeHasAMeanDensityErrorUnderOnePercentAndNoLargeOvershoot) {
       const std::vector<Point> positions = solution.geometry().positions(cell);
       const std::vector<double> volumes = solution.geometry().node_volumes(cell);
       for (std::size_t node = 0; node < volumes.size(); ++node) {
-        error += volumes[node] * std::abs(state[4 * node] / sod_density(positions[node][0], 0.2) - 1);
+        error +=
+            volumes[node] * std::abs(state[4 * node] / sod_density(positions[node][0], 0.2) - 1);
         ASSERT_GT(state[4 * node], 0.11);
         ASSERT_LT(state[4 * node], 1.02);
       }
@@ -73,7 +74,8 @@ TEST(Shocks, ASmoothFlowKeepsTheBitsOfTheSplitForm) {
       job.run_to(0.005, 0.5);
       return job.checksum();
     };
-    EXPECT_EQ(checksum(with_everything(5)), checksum({5, dg::VolumeForm::split, dg::FaceFlux::hllc}));
+    EXPECT_EQ(checksum(with_everything(5)),
+              checksum({5, dg::VolumeForm::split, dg::FaceFlux::hllc}));
   }
 }
 

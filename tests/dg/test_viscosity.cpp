@@ -70,8 +70,8 @@ class Manufactured {
     for (int e = 1; e < last; ++e) divergence += slope(e, x, e - 1);
     const double heating = (slope(last, x, d) - p / rho * slope(0, x, d)) / rho;
     sum[0] += weight * rho * flow;
-    sum[last] +=
-        weight * gamma / (gamma - 1) * (p * flow - equation_.viscosity / equation_.prandtl * heating);
+    sum[last] += weight * gamma / (gamma - 1) *
+                 (p * flow - equation_.viscosity / equation_.prandtl * heating);
     for (int e = 1; e < last; ++e) {
       const double v = value(e, x);
       const double stress = equation_.viscosity * (slope(e, x, d) + slope(1 + d, x, e - 1) -
