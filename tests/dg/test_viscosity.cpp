@@ -105,9 +105,9 @@ TEST(Viscosity, ConvergesAtTheDesignOrderOnCurvedCells) {
   using enum dg::VolumeForm;
   for (int order = 2; order <= dg::max_order; ++order) {
     const dg::Scheme scheme{order, order % 2 == 0 ? split : weak, dg::FaceFlux::hllc};
-    expect_design_order(2, scheme, order <= 4 ? 8 : 4, order % 3 != 0);
+    expect_design_order(2, scheme, order <= 5 ? 10 : 6, order % 3 != 0);
   }
-  expect_design_order(3, {4, split, dg::FaceFlux::hllc}, 4, true);
+  expect_design_order(3, {4, split, dg::FaceFlux::hllc}, 6, true);
 }
 
 // A cold wall at rest, and a lid that moves and is adiabatic. The profiles are polynomials, but
