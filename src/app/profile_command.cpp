@@ -19,8 +19,7 @@ ExitCode show_profile(const Arguments& arguments) {
   const std::string page = display::output_stem(arguments.output, "profile").string() + ".html";
   OutputGuard guard;
   guard.reads("the records", arguments.folder);
-  display::prepare_output(guard, "-o", page);
-  display::prepare_output(guard, "--summary", arguments.summary);
+  display::prepare_outputs(guard, {{"-o", page}, {"--summary", arguments.summary}});
 
   const profile::Profile found = profile::analyse(job);
   fmt::print("{}", profile::to_terminal(found, arguments.folder));

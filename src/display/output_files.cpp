@@ -17,15 +17,17 @@ Path output_stem(const std::string& given, const Path& usual) {
   return stem;
 }
 
-void prepare_output(OutputGuard& guard, const std::string& flag, const Path& file) {
-  if (file.empty()) return;
-  guard.writes(flag, file);
-  std::error_code failure;
-  const Path folder = absolute(file).parent_path();
-  if (!exists(file, failure)) create_directories(folder, failure);
-  if (failure)
-    throw bad_input("cannot write in the folder {}: {}", folder.string(), failure.message());
-  require_writable_file(flag, file);
+void prepare_outputs(OutputGuard& guard, const std::vector<OutputFile>& files) {
+  for (const auto& [flag, file] : files) guard.writes(flag, file);
+  for (const auto& [flag, file] : files) {
+    if (file.empty()) continue;
+    std::error_code failure;
+    const Path folder = absolute(file).parent_path();
+    if (!exists(file, failure)) create_directories(folder, failure);
+    if (failure)
+      throw bad_input("cannot write in the folder {}: {}", folder.string(), failure.message());
+    require_writable_file(flag, file);
+  }
 }
 
 }  // namespace selvage::display

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "base/output_guard.hpp"
 
@@ -10,7 +11,13 @@ namespace selvage::display {
 // The name that -o gives, without an extension. A folder, or no name, gets `usual`'s file name.
 std::filesystem::path output_stem(const std::string& given, const std::filesystem::path& usual);
 
-// Makes the file's folder. Throws bad input if the file may not or cannot be written.
-void prepare_output(OutputGuard& guard, const std::string& flag, const std::filesystem::path& file);
+struct OutputFile {
+  std::string flag;
+  std::filesystem::path path;  // none if empty
+};
+
+// Makes the files' folders, once the guard has accepted every file. Throws bad input if one may not
+// or cannot be written.
+void prepare_outputs(OutputGuard& guard, const std::vector<OutputFile>& files);
 
 }  // namespace selvage::display

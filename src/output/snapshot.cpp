@@ -6,6 +6,7 @@
 #include <string>
 
 #include "comm/agree.hpp"
+#include "dg/derived.hpp"
 #include "numerics/lagrange.hpp"
 #include "output/disk.hpp"
 #include "output/file_order.hpp"
@@ -31,12 +32,21 @@ struct Sample {
   std::int64_t global_cell = 0;
   std::vector<double> positions;  // [point][3]
   std::vector<double> primitive;  // [point][variable]
+  std::vector<double> derived;    // [point][component of each derived field]
 };
+
+int components_of(const std::vector<dg::DerivedField>& fields) {
+  int components = 0;
+  for (const dg::DerivedField& field : fields) components += field.components;
+  return components;
+}
 
 class Sampler {
  public:
-  explicit Sampler(const dg::Discretisation& solution)
+  Sampler(const dg::Discretisation& solution, double time)
       : solution_(solution),
+        time_(time),
+        derived_components_(components_of(dg::derived_fields(solution.problem()))),
         dimension_(solution.subdomain().dimension),
         order_(solution.problem().scheme.order),
         from_nodes_(numerics::interpolation(solution.geometry().rule().nodes,
@@ -55,13 +65,23 @@ class Sampler {
     for (std::size_t at = 0; at < values.size(); at += equation.variables()) {
       equation.to_primitive(std::span(values).subspan(at, equation.variables()));
     }
-    return {number, cell, solution_.subdomain().global_cell[cell],
+    return {number,
+            cell,
+            solution_.subdomain().global_cell[cell],
             order_ == 1 ? positions(to_corners_, solution_.subdomain().cell_points(cell))
                         : positions(from_nodes_, solution_.geometry().positions(cell)),
-            numerics::apply_tensor(from_nodes_, dimension_, values)};
+            numerics::apply_tensor(from_nodes_, dimension_, values),
+            derived(cell)};
   }
 
  private:
+  std::vector<double> derived(int cell) const {
+    if (derived_components_ == 0) return {};
+    std::vector<double> values(solution_.geometry().nodes_per_cell() * derived_components_);
+    dg::read_derived(solution_, cell, time_, values);
+    return numerics::apply_tensor(from_nodes_, dimension_, values);
+  }
+
   std::vector<double> positions(const numerics::Matrix& matrix, std::span<const Point> from) const {
     std::vector<double> flat;
     for (const Point& x : from) flat.insert(flat.end(), x.begin(), x.end());
@@ -69,6 +89,8 @@ class Sampler {
   }
 
   const dg::Discretisation& solution_;
+  double time_;
+  int derived_components_;
   int dimension_;
   int order_;
   numerics::Matrix from_nodes_;
@@ -85,35 +107,46 @@ struct Array {
   std::int64_t offset = 0;  // of the length that precedes it, in the appended data
 };
 
-std::vector<Array> point_arrays(const physics::Equation& equation, int points) {
-  const int variables = equation.variables();
-  // Takes `count` variables from `first`, and fills up to `components` with zeros.
-  const auto array = [&](const std::string& name, int first, int count, int components) {
+std::vector<Array> point_arrays(const dg::Problem& problem, int points) {
+  // Takes `count` of a point's values from `first`, and fills up to `components` with zeros.
+  const auto array = [&](const std::string& name, std::vector<double> Sample::*values, int first,
+                         int count, int components) {
     const auto encode = [=](const Sample& sample, Bytes& bytes) {
+      const std::size_t per_point = (sample.*values).size() / points;
       for (int point = 0; point < points; ++point) {
         for (int i = 0; i < components; ++i) {
-          append(bytes, i < count ? sample.primitive[point * variables + first + i] : 0.0);
+          append(bytes, i < count ? (sample.*values)[point * per_point + first + i] : 0.0);
         }
       }
     };
     return Array{"PointData", name, "Float64", components, 8 * points * components, encode};
   };
-  if (equation.is_gas()) {
-    return {array("rho", 0, 1, 1), array("velocity", 1, equation.dimension, 3),
-            array("p", variables - 1, 1, 1)};
-  }
+  const physics::Equation& equation = problem.equation;
+  constexpr auto primitive = &Sample::primitive;
   std::vector<Array> arrays;
-  for (const std::string& name : equation.primitive_names()) {
-    arrays.push_back(array(name, static_cast<int>(arrays.size()), 1, 1));
+  if (equation.is_gas()) {
+    arrays = {array("rho", primitive, 0, 1, 1),
+              array("velocity", primitive, 1, equation.dimension, 3),
+              array("p", primitive, equation.variables() - 1, 1, 1)};
+  } else {
+    for (const std::string& name : equation.primitive_names()) {
+      arrays.push_back(array(name, primitive, static_cast<int>(arrays.size()), 1, 1));
+    }
+  }
+  int first = 0;
+  for (const auto& [name, components] : dg::derived_fields(problem)) {
+    arrays.push_back(array(name, &Sample::derived, first, components, components));
+    first += components;
   }
   return arrays;
 }
 
-std::vector<Array> all_arrays(const physics::Equation& equation, int degree, std::int32_t rank) {
+std::vector<Array> all_arrays(const dg::Problem& problem, int degree, std::int32_t rank) {
+  const physics::Equation& equation = problem.equation;
   const std::vector<int> order = vtk_point_order(equation.dimension, degree);
   const int points = static_cast<int>(order.size());
   const std::uint8_t type = vtk_cell_type(equation.dimension);
-  std::vector<Array> arrays = point_arrays(equation, points);
+  std::vector<Array> arrays = point_arrays(problem, points);
   arrays.insert(
       arrays.end(),
       {{"CellData", "rank", "Int32", 1, 4, [=](const Sample&, Bytes& out) { append(out, rank); }},
@@ -182,8 +215,8 @@ class SnapshotWriter {
  public:
   SnapshotWriter(const dg::Discretisation& solution, double time, int rank, Marks marks)
       : mesh_(solution.subdomain()),
-        sample_(solution),
-        arrays_(all_arrays(solution.problem().equation, sample_.degree(), rank)) {
+        sample_(solution, time),
+        arrays_(all_arrays(solution.problem(), sample_.degree(), rank)) {
     if (marks == Marks::unphysical_cells) arrays_.push_back(unphysical_nodes(solution));
     for (Array& array : arrays_) {
       array.offset = data_bytes_;

@@ -10,8 +10,8 @@ namespace selvage::output {
 
 enum class Marks { none, unphysical_cells };
 
-// Collective. Writes the primitive variables on Lagrange cells as one VTU file, in which each rank
-// fills its own part of every array.
+// Collective. Writes the primitive variables and derived fields on Lagrange cells as one VTU file,
+// in which each rank fills its own part of every array.
 void write_snapshot(const std::filesystem::path& path, const dg::Discretisation& solution,
                     double time, MPI_Comm communicator, Marks marks = Marks::none);
 

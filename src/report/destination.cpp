@@ -33,8 +33,8 @@ Destination prepare(const Request& request, const Path& usual_stem, OutputGuard&
     to.summary.clear();
   }
   for (const Path& saved : request.saved) guard.reads("the saved run", saved);
-  for (const Path& file : {to.html, to.csv, to.json}) prepare_output(guard, "-o", file);
-  prepare_output(guard, "--summary", to.summary);
+  prepare_outputs(guard,
+                  {{"-o", to.html}, {"-o", to.csv}, {"-o", to.json}, {"--summary", to.summary}});
   return to;
 }
 

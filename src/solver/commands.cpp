@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/launcher.hpp"
 #include "comm/agree.hpp"
 #include "comm/session.hpp"
+#include "output/new_folders.hpp"
 #include "solver/process.hpp"
 #include "watch/hooks.hpp"
 
@@ -65,6 +67,9 @@ ExitCode run_with_case(const CaseArguments& arguments,
   } catch (const Error&) {
     failure = std::current_exception();
   }
+  // The recorder may make the output folder, and empties it only at MPI_Finalize.
+  output::NewFolders new_folders;
+  if (is_first_rank()) new_folders.note(setup.output.dir);
   return comm::run_with_mpi(thread_level, [&] {
     const std::string first_text = comm::broadcast(MPI_COMM_WORLD, setup.text, 0);
     comm::agree(MPI_COMM_WORLD, [&] {

@@ -1,7 +1,5 @@
 #include "solver/output_folder.hpp"
 
-#include <unistd.h>
-
 #include "output/checkpoint.hpp"
 #include "output/disk.hpp"
 #include "output/earlier_results.hpp"
@@ -53,10 +51,6 @@ Start choose_start(bool restart, bool resume, bool overwrite) {
   return overwrite ? Start::overwrite : Start::fresh;
 }
 
-OutputFolder::NewFolders::~NewFolders() {
-  for (const fs::path& folder : innermost_first) rmdir(folder.c_str());
-}
-
 OutputFolder::OutputFolder(const config::Case& setup, Start start, MPI_Comm communicator)
     : path_(setup.output.dir), start_(start) {
   int restarts = 0;
@@ -67,11 +61,7 @@ OutputFolder::OutputFolder(const config::Case& setup, Start start, MPI_Comm comm
 
 bool OutputFolder::claim_and_check(const config::Case& setup) {
   std::error_code ignored;
-  for (fs::path folder = path_;
-       folder.has_relative_path() && !fs::exists(fs::symlink_status(folder, ignored));
-       folder = folder.parent_path()) {
-    made_.innermost_first.push_back(folder);
-  }
+  made_.note(path_);
   try {
     output::prepare_folder(path_);
     claim_.emplace(path_);
@@ -90,7 +80,7 @@ bool OutputFolder::claim_and_check(const config::Case& setup) {
 std::vector<std::string> OutputFolder::make_way(std::uint64_t run,
                                                 std::span<const double> initial_totals,
                                                 MPI_Comm communicator) {
-  made_.innermost_first.clear();
+  made_.keep();
   std::vector<std::string> notes;
   output::on_first_rank(communicator, [&] {
     claim_->require_held();

@@ -10,6 +10,7 @@
 
 #include "config/case.hpp"
 #include "output/claim.hpp"
+#include "output/new_folders.hpp"
 
 namespace selvage::solver {
 
@@ -42,20 +43,11 @@ class OutputFolder {
   void release() { claim_.reset(); }
 
  private:
-  // Removes again those that are still empty.
-  struct NewFolders {
-    NewFolders() = default;
-    NewFolders(const NewFolders&) = delete;
-    NewFolders& operator=(const NewFolders&) = delete;
-    ~NewFolders();
-    std::vector<std::filesystem::path> innermost_first;
-  };
-
   bool claim_and_check(const config::Case& setup);
 
   std::filesystem::path path_;
   Start start_;
-  NewFolders made_;
+  output::NewFolders made_;
   std::optional<output::Claim> claim_;
   bool restarts_ = false;
 };

@@ -16,9 +16,9 @@ constexpr std::int64_t steps_between_measurements = 10;
 
 }  // namespace
 
-void ResidualMeter::before_step() {
+void ResidualMeter::before_step(const output::Residual& residual) {
   const std::int64_t step = simulation_.now().step + 1;
-  measures_this_step_ = step == 1 || step % steps_between_measurements == 0;
+  measures_this_step_ = !residual.last || step % steps_between_measurements == 0;
   if (!measures_this_step_) return;
   const dg::Discretisation& solution = simulation_.solution();
   const std::size_t width = solution.values_per_cell();

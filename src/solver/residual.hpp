@@ -8,13 +8,13 @@
 namespace selvage::solver {
 
 // Measures how fast the solution still changes: the root mean square, over all nodes and
-// variables, of its change in a step divided by the step's size. It measures the first step and
-// then every tenth, and gives the same bits on any partition.
+// variables, of its change in a step divided by the step's size. It measures the first step that
+// it meets and then every tenth, and gives the same bits on any partition.
 class ResidualMeter {
  public:
   explicit ResidualMeter(const Simulation& simulation) : simulation_(simulation) {}
 
-  void before_step();
+  void before_step(const output::Residual& residual);
   // Collective. Updates `residual` if the step was one to measure.
   void after_step(output::Residual& residual);
 

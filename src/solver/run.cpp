@@ -44,7 +44,8 @@ Run::Run(const config::Case& setup, RunOptions options, MPI_Comm communicator)
     : options_(std::move(options)),
       folder_(prepare(setup, options_, communicator)),
       restarted_(folder_ && folder_->restarts()),
-      simulation_(options_.soak ? as_soak(setup) : setup, communicator) {
+      simulation_(options_.soak ? as_soak(setup) : setup, communicator),
+      monitors_(simulation_) {
   if (restarted_) {
     state_ = output::read_checkpoint(setup, simulation_.solution(), simulation_.communicator());
     if (is_past_end(state_.instant, setup.time)) {
@@ -77,7 +78,7 @@ void Run::open() {
   const std::uint64_t run =
       output::run_fingerprint(simulation_.setup(), simulation_.mesh(), state_.initial_totals);
   terminal_->show_earlier_results(folder_->make_way(run, state_.initial_totals, communicator));
-  std::vector<std::string> columns;
+  std::vector<std::string> columns = monitors_.columns();
   if (residual_meter_) columns.emplace_back("residual");
   archive_.emplace(simulation_, *folder_, run, columns);
 }
@@ -91,7 +92,7 @@ void Run::record(bool last) {
   state_.instant = simulation_.now();
   state_.finished = simulation_.finished() || has_converged();
   archive_->record(state_, last, [&] {
-    std::vector<double> values;
+    std::vector<double> values = monitors_.row();
     if (residual_meter_) values.push_back(relative(state_.residual));
     return values;
   });
@@ -150,6 +151,8 @@ void Run::end(Ending ending) {
   if (folder_) folder_->release();
   if (soak_) summary_.soak = soak_->result();
   measure(summary_, simulation_, seconds, growth_bytes);
+  summary_.forces = monitors_.forces().measure();
+  summary_.probes = monitors_.probes().measure();
 }
 
 // After an error, the history and the summary say how far the run came. One that comes before the
@@ -185,7 +188,7 @@ bool Run::begin_step() {
     visit_state(false);
     if (ended_) return;
     state_.previous_time = simulation_.now().time;
-    if (residual_meter_) residual_meter_->before_step();
+    if (residual_meter_) residual_meter_->before_step(state_.residual);
     simulation_.begin_step();
   });
   return !ended_;

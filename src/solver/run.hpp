@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "solver/archive.hpp"
+#include "solver/monitors.hpp"
 #include "solver/residual.hpp"
 #include "solver/simulation.hpp"
 #include "solver/soak.hpp"
@@ -65,6 +66,7 @@ class Run {
   bool restarted_;
   Trace trace_;
   Simulation simulation_;
+  Monitors monitors_;
   output::RunState state_;
   Summary summary_;
   std::optional<Terminal> terminal_;

@@ -52,9 +52,6 @@ void measure(Summary& summary, const Simulation& simulation, const PhaseSeconds&
   summary.checksum = checksum(simulation);
   summary.final_totals = totals(simulation).conserved;
   if (simulation.setup().exact) summary.errors = error_norms(simulation);
-  const Monitors monitors(simulation);
-  summary.forces = monitors.forces().measure();
-  summary.probes = monitors.probes().measure();
 
   summary.mean_seconds = summary.longest_seconds = seconds;
   summary.loop_seconds = std::accumulate(seconds.begin(), seconds.end(), 0.0);

@@ -31,7 +31,8 @@ def refused(*words, cwd, code=2, **options):
     """The one message of a command that must fail, and change nothing."""
     before = contents(cwd)
     said = message(run(*words, cwd=cwd, **options), code)
-    assert contents(cwd) == before
+    after = contents(cwd)
+    assert after == before, [name for name in after | before if after.get(name) != before.get(name)]
     return said
 
 

@@ -10,7 +10,15 @@ from launch import run
 from meshing import MESH, needs_gmsh, refusal, report
 
 pytestmark = needs_gmsh
-SQUARE, CUBE = ((MESH / f"periodic-{name}.geo").read_text() for name in ("square", "cube"))
+SQUARE = (MESH / "periodic-square.geo").read_text()
+CUBE = """SetFactory("OpenCASCADE");
+Box(1) = {0, 0, 0, 1, 1, 1};
+MeshSize{:} = 0.5;
+Periodic Surface{2} = {1} Translate{1, 0, 0};
+Periodic Surface{4} = {3} Translate{0, 1, 0};
+Periodic Surface{6} = {5} Translate{0, 0, 1};
+Physical Volume("fluid") = {1};
+"""
 
 
 def gmsh(folder, words):

@@ -20,7 +20,7 @@ def writers_by_block(folder, words):
     writers = defaultdict(lambda: defaultdict(set))
     for trace in folder.glob("trace.*"):
         for line in trace.read_text().splitlines():
-            if not (draft := re.search(r"([^/]*\.(h5|vtu))[.\d]*\.partial>", line)):
+            if not (draft := re.search(r"([^/]*\.(h5|vtu)[.\d]*)\.partial>", line)):
                 continue
             count, offset = map(int, re.search(r'pwrite64\(.*, (\d+), (\d+)[) ]', line).groups())
             for block in range(offset // BLOCK, (offset + count - 1) // BLOCK + 1):
@@ -31,7 +31,7 @@ def writers_by_block(folder, words):
 
 @pytest.mark.parametrize("case, settings, ranks_that_write", [
     (WAVE, {"mesh.cells": [13, 15, 17]}, 5),  # each rank's share takes two slabs
-    (BUMP, {"scheme.order": 5}, 2),           # several shares lie within one block
+    (BUMP, {"scheme.order": 8}, 2),           # several shares lie within one block
 ])
 def test_no_two_ranks_write_in_one_block(case, settings, ranks_that_write, tmp_path):
     require_strace(tmp_path)
@@ -46,10 +46,13 @@ def test_no_two_ranks_write_in_one_block(case, settings, ranks_that_write, tmp_p
 
 
 def test_one_rank_writes_a_partitioned_mesh(tmp_path):
+    """Under mpirun, each process has a draft of its own."""
     require_strace(tmp_path)
     writers = writers_by_block(tmp_path, [SELVAGE, "partition", WAVE, "--parts", 5, "-o", "parts.h5",
                                           *sets({"mesh.cells": [12, 12, 12]})])
-    assert len(writers["parts.h5"]) > 5 and len(set.union(*writers["parts.h5"].values())) == 1
+    assert writers
+    for blocks in writers.values():
+        assert len(blocks) > 5 and len(set.union(*blocks.values())) == 1
 
 
 def test_a_checkpoint_that_lost_bytes_does_not_replace_the_old_one(tmp_path):

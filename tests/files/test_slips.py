@@ -50,12 +50,18 @@ def folder(finished_once, tmp_path):
     (2, "reproduce eager-limit --fixed --summary square.msh"),
     (None, "diagnose out --summary wave.toml"),
     (None, "snapshot out --summary out/checkpoint.h5"),
-    (None, "profile out -o out/x --summary out/history.csv"),
 ])
 def test_an_output_never_lands_on_an_input_or_a_result(ranks, words, folder):
     (folder / "hard").hardlink_to(folder / "wave.case")
     (folder / "soft").symlink_to("wave.case")
     assert "would be overwritten" in refused(SELVAGE, *words.split(), cwd=folder, ranks=ranks)
+
+
+def test_a_profile_never_lands_on_a_result(folder):
+    run(SELVAGE, "watch", "--profile", "--dir", "records", "--", SELVAGE, "run", "wave.toml",
+        "--set", "time.steps=2", cwd=folder, ranks=2).ok()
+    assert "would be overwritten" in refused(SELVAGE, "profile", "records", "-o", "new/page",
+                                             "--summary", "out/history.csv", cwd=folder)
 
 
 def test_the_fortran_front_end_has_the_same_care(folder):

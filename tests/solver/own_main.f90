@@ -1,4 +1,4 @@
-!> A front end whose time loop does what the environment variable DEED says.
+!> A front end whose time loop does what the environment variable SCENARIO says.
 module own_loop
   use, intrinsic :: iso_fortran_env, only: real64
   use selvage, only: selvage_solver
@@ -23,23 +23,23 @@ contains
     type(selvage_solver), intent(inout) :: solver
     real(real64), allocatable :: u(:, :, :), pressure(:), viscous(:), probe(:)
     real(real64), pointer, volatile :: hoard(:)
-    character(16) :: deed
+    character(16) :: scenario
 
-    call get_environment_variable("DEED", deed)
-    if (deed == "own-initial") then
+    call get_environment_variable("SCENARIO", scenario)
+    if (scenario == "own-initial") then
       call solver%get_coordinates(x)
       call solver%set_solution(x(1:1, :, :)*x(2:2, :, :))
     end if
-    if (deed == "source" .or. deed == "source-removed") then
+    if (scenario == "source" .or. scenario == "source-removed") then
       call solver%get_coordinates(x)
       call solver%set_source(ramp)
     end if
-    if (deed == "source-removed") call solver%set_source()
+    if (scenario == "source-removed") call solver%set_source()
     do while (solver%begin_step())
-      if (deed == "skip-exchange") call solver%update_interior()
+      if (scenario == "skip-exchange") call solver%update_interior()
       call solver%take_step()
       call solver%get_solution(u)
-      select case (deed)
+      select case (scenario)
       case ("add-mass")
         u = u + 1e-10_real64
       case ("hoard")
@@ -51,7 +51,7 @@ contains
       end select
       call solver%set_solution(u)
     end do
-    if (deed == "measure") then
+    if (scenario == "measure") then
       call solver%get_force("cylinder  ", pressure, viscous)
       call solver%get_probe([3.0_real64, 0.0_real64], probe)
       print "(a, *(es25.16e3))", "measured", pressure, viscous, probe

@@ -12,8 +12,8 @@ def fortran(*arguments, **options):
     return selvage(*arguments, program=SELVAGE_FORTRAN, **options)
 
 
-def own_main(deed, *arguments, **options):
-    return selvage(*arguments, program=TEST_PROGRAMS / "own_main", env={"DEED": deed}, **options)
+def own_main(scenario, *arguments, **options):
+    return selvage(*arguments, program=TEST_PROGRAMS / "own_main", env={"SCENARIO": scenario}, **options)
 
 
 def test_the_same_bits_and_a_restart_of_the_other_front_end(tmp_path):
@@ -69,9 +69,9 @@ def test_a_loop_that_leaves_early_gets_a_checkpoint(tmp_path):
     assert fortran(ADVECTION, "--restart", cwd=tmp_path).ok().summary["restarted_from_step"] == 3
 
 
-@pytest.mark.parametrize("deed, what", [("add-mass", "totals"), ("hoard", "memory")])
-def test_a_soak_names_what_drifts(deed, what, tmp_path):
-    result = own_main(deed, "soak", LEAK, cwd=tmp_path, ranks=2)
+@pytest.mark.parametrize("scenario, what", [("add-mass", "totals"), ("hoard", "memory")])
+def test_a_soak_names_what_drifts(scenario, what, tmp_path):
+    result = own_main(scenario, "soak", LEAK, cwd=tmp_path, ranks=2)
     assert what.rstrip("s") in message(result, 1)
     assert result.summary["soak"]["drifted"] == [what] and result.summary["steps"] < 5000
 

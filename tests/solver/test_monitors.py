@@ -144,7 +144,7 @@ def test_the_same_bits_on_any_ranks_and_from_fortran(tmp_path):
 
 def test_a_time_loop_reads_forces_and_probes(tmp_path):
     result = solve(CYLINDER, tmp_path, {"time.steps": 3}, program=TEST_PROGRAMS / "own_main",
-                   env={"DEED": "measure"}, ranks=2).ok()
+                   env={"SCENARIO": "measure"}, ranks=2).ok()
     force = result.summary["forces"]["cylinder"]
     expected = force["pressure"] + force["viscous"] + result.summary["probes"][0]
     assert [[float(word) for word in line.split()[1:]] for line in result.stdout.splitlines()
@@ -172,3 +172,36 @@ def test_the_standard_flows_start_alike_from_both_front_ends(name, settings, tmp
                        **options).ok().summary["checksum"]
                  for options in ({}, {"program": SELVAGE_FORTRAN, "ranks": 3})]
     assert checksums[0] == checksums[1]
+
+
+def last_snapshot(folder):
+    readers = pytest.importorskip("vtkmodules.vtkIOXML")
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+
+    reader = readers.vtkXMLUnstructuredGridReader()
+    reader.SetFileName(str(max(folder.glob("out/snapshot-*.vtu"))))
+    reader.Update()
+    data = reader.GetOutput().GetPointData()
+    arrays = {data.GetArrayName(i): vtk_to_numpy(data.GetArray(i))
+              for i in range(data.GetNumberOfArrays())}
+    return vtk_to_numpy(reader.GetOutput().GetPoints().GetData()), arrays
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_a_snapshot_of_couette_flow_has_its_derived_fields(dimension, tmp_path):
+    solve(couette(tmp_path, dimension), tmp_path, {"output.snapshot_every": 40}, ranks=2).ok()
+    points, arrays = last_snapshot(tmp_path)
+    height = points[:, 1] / 0.5
+    temperature = 1 + 0.8 * 0.6**2 * 0.4 / (2 * 1.4 * 2) * height * (1 - height)
+    assert arrays["temperature"] == pytest.approx(temperature, abs=1e-11)
+    assert arrays["mach"] == pytest.approx(0.6 * height / (1.4 * 2 * temperature)**0.5, abs=1e-6)
+    vorticity = [-0.6 / 0.5] if dimension == 2 else [0, 0, -0.6 / 0.5]
+    assert arrays["vorticity"].ravel() == pytest.approx(len(points) * vorticity, abs=1e-10)
+    assert "blending" not in arrays
+
+
+def test_a_snapshot_shows_blending_at_the_shock_and_not_in_gas_at_rest(tmp_path):
+    summary = solve(SOURCE / "inputs/sod.toml", tmp_path, {"output.snapshot_interval": 1}).ok().summary
+    points, arrays = last_snapshot(tmp_path)
+    blended = points[arrays["blending"] > 0, 0]
+    assert blended.min() > 0.2 and blended.max() == pytest.approx(0.5 + 1.752 * summary["time"], abs=0.03)
