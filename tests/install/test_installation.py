@@ -105,6 +105,25 @@ def test_the_manuals_stencil_gives_one_result_by_hand_and_with_the_library(prefi
         assert total == pytest.approx(by_hand, rel=1e-12)
 
 
+def test_the_readme_shows_what_is_printed_for_its_leak_and_its_cure_works(prefix, tmp_path):
+    def block(language):
+        text = (SOURCE / "README.md").read_text().split(f"```{language}\n")[1]
+        return [line.strip() for line in text.split("```")[0].splitlines()]
+
+    def watch(source):
+        (tmp_path / "ring.f90").write_text(source)
+        run(compiler("Fortran"), "-g", "ring.f90", "-o", "ring",
+            *pkg_config(prefix, "--cflags", "--libs", "selvage-halo"), cwd=tmp_path).ok()
+        return run(prefix / "bin/selvage", "watch", "--", "./ring", cwd=tmp_path, ranks=2).ok().stderr
+
+    source = (SOURCE / "docs/ring.f90").read_text()
+    assert all(line in source for line in block("fortran"))
+    printed = watch(source).replace("Rank 0 has", "Rank 1 has")
+    for line in block("console")[1:]:
+        assert line.removesuffix(" ...") in printed
+    assert "request-leak" not in watch(source.replace("Waitall(1,", "Waitall(2,"))
+
+
 def test_fortran_modules_build_from_their_installed_source(prefix, checksum, tmp_path):
     names = ["halo_c", "halo_routines", "halo", "bindings"]
     folder = prefix / "include/selvage/fortran"
