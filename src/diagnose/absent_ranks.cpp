@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "diagnose/analyses.hpp"
+#include "diagnose/usage/usage.hpp"
 
 namespace selvage::diagnose {
 namespace {
@@ -256,7 +257,8 @@ void find_absent_ranks(const Evidence& evidence, WaitGraph& graph, Findings& fin
     } else if (record->ending != Ending::mpi_error || !(findings.names(rank) || mismatch)) {
       const bool told = findings.names(rank) && findings.has(Kind::absent_rank) &&
                         stack_of(*record, StackKind::thrown) != nullptr;
-      if (!told) report_dead(evidence, *record, witnesses, findings);
+      if (!told && !crashed_after_misuse(*record, findings))
+        report_dead(evidence, *record, witnesses, findings);
     }
   }
   find_ranks_outside(evidence, graph, witnesses, findings);

@@ -36,7 +36,7 @@ SELVAGE_OBJECT(Communicator, id, name, site, freed_site, members, window, uncoun
                collectives, log, transitions, sent, received, locks)
 SELVAGE_OBJECT(Fault, kind, operation, other_site, site_calls, times, step, stage)
 SELVAGE_ROW(Misuse, kind, sure, site, problem, rule, advice, other_rank, other_site, other_role,
-            site_calls, times, step, stage)
+            site_calls, times, step, stage, sender)
 SELVAGE_ROW(Pile, noun, site, made, open, rises, first_moment, last_moment, seconds, warned)
 SELVAGE_ROW(Rejection, site, error, of_argument, truncation)
 SELVAGE_ROW(Backlog, site, communicator, peer, tag, collective, started, waiting, ignored)
@@ -46,7 +46,7 @@ SELVAGE_ROW(TwinReceives, first_site, second_site, communicator, peer, tag)
 SELVAGE_ROW(Reach, peer, site, place, bytes)
 SELVAGE_ROW(WindowUse, id, site, size, unit, reaches)
 SELVAGE_OBJECT(Usage, moment, misuses, piles, rejection, backlogs, stray_matches, twins, windows,
-               cores, cores_allowed)
+               repeats_to, cores, cores_allowed)
 // One line for each part, so that they can be added to apart.
 // clang-format off
 SELVAGE_OBJECT(Record,

@@ -30,11 +30,21 @@ bool is_first_to_notice(diagnose::Kind kind, const diagnose::Site& site) {
          watchdog->rounds().claim(fmt::format("warned-{}-{:x}", name(kind), hash));
 }
 
+// What the checks have found at other sites has warnings of its own.
+diagnose::Record only_at(diagnose::Record record, int site) {
+  const auto elsewhere = [&](const auto& evidence) { return evidence.site != site; };
+  std::erase_if(record.usage.misuses, elsewhere);
+  std::erase_if(record.usage.piles, elsewhere);
+  std::erase_if(record.usage.backlogs, elsewhere);
+  return record;
+}
+
 void warn_of_leak(diagnose::Record record, int index) {
   for (diagnose::Site& site : record.sites) site.piling = &site == &record.sites[index];
   for (const diagnose::Finding& finding : watchdog->diagnose_alone(std::move(record))) {
     if (finding.kind != diagnose::Kind::request_leak) continue;
-    print("selvage: warning: request-leak, unless they are completed later.\n" + details(finding));
+    print("selvage: warning: request-leak, unless they are completed later.\n" + details(finding) +
+          '\n');
   }
 }
 
@@ -65,7 +75,8 @@ void announce_alerts() {
   if (piling.empty() && withdrawn.empty() && fresh.empty()) return;
   const diagnose::Record record = capture();
   for (const auto& [kind, index] : fresh) {
-    if (is_first_to_notice(kind, record.sites[index])) warn(kind, watchdog->diagnose_alone(record));
+    if (is_first_to_notice(kind, record.sites[index]))
+      warn(kind, watchdog->diagnose_alone(only_at(record, index)));
   }
   for (Site* site : piling) {
     if (!is_first_to_notice(diagnose::Kind::request_leak, record.sites[site->index])) continue;

@@ -71,8 +71,8 @@ void print(const std::string& text) {
 void warn(diagnose::Kind kind, const std::vector<diagnose::Finding>& findings) {
   for (const diagnose::Finding& finding : findings) {
     if (finding.kind != kind) continue;
-    print(
-        fmt::format("selvage: warning: {}, while the job runs.\n{}", name(kind), details(finding)));
+    print(fmt::format("selvage: warning: {}, while the job runs.\n{}\n", name(kind),
+                      details(finding)));
   }
 }
 

@@ -58,7 +58,8 @@ bool awaits_stray(const Record& record, const StrayMatch& stray) {
 bool has_message_fault(const Findings& findings, int rank) {
   return findings.names(rank) &&
          (findings.has(Kind::size_mismatch) || findings.has(Kind::type_mismatch) ||
-          findings.has(Kind::unmatched_message) || findings.has(Kind::deadlock));
+          findings.has(Kind::unmatched_message) || findings.has(Kind::deadlock) ||
+          findings.has(Kind::collective_mismatch));
 }
 
 int site_of_send(const Evidence& evidence, int receiver, const StrayMatch& stray) {

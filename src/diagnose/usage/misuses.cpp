@@ -8,8 +8,34 @@ namespace {
 // A request that nothing completes seems to hold its buffer for ever. The leak is the fault.
 bool follows_from_leak(const Evidence& evidence, const Record& record, const Misuse& misuse,
                        const Findings& findings) {
-  return misuse.kind == name(Kind::buffer_overlap) && findings.has(Kind::request_leak) &&
-         evidence.site(record.rank, misuse.other_site).open > 0;
+  const int site = misuse.kind == name(Kind::buffer_overlap) ? misuse.other_site
+                   : misuse.kind == name(Kind::buffer_reuse) ? misuse.site
+                                                             : no_site;
+  return findings.has(Kind::request_leak) && evidence.site(record.rank, site).open > 0;
+}
+
+// A buffer that is too short for its count reaches into the next one.
+bool follows_from_argument(const Record& record, const Misuse& misuse) {
+  const std::vector<Misuse>& all = record.usage.misuses;
+  return misuse.kind == name(Kind::buffer_overlap) &&
+         std::any_of(all.begin(), all.end(), [&](const Misuse& cause) {
+           return cause.sure && cause.kind == name(Kind::invalid_argument) &&
+                  (cause.site == misuse.site || cause.site == misuse.other_site);
+         });
+}
+
+// Two receives into one buffer do no harm if they get the same data. Returns why they may, if so.
+std::string excuse_for(const Evidence& evidence, int rank, const Misuse& misuse) {
+  if (misuse.sender == no_peer) return "";
+  for (int sender = std::max(misuse.sender, 0);
+       sender < (misuse.sender == any_peer ? evidence.size() : misuse.sender + 1); ++sender) {
+    const Record* theirs = evidence.record(sender);
+    if (theirs == nullptr) return " That does no harm if both messages hold the same data.";
+    const std::vector<int>& peers = theirs->usage.repeats_to;
+    if (std::find(peers.begin(), peers.end(), rank) != peers.end())
+      return fmt::format(" Rank {} sends one buffer several times, so it may do no harm.", sender);
+  }
+  return "";
 }
 
 // Libraries reject some calls of ranks that disagree, and calls to a rank that has gone.
@@ -36,14 +62,24 @@ bool is_in_collective(const Record& record, int site) {
   });
 }
 
+bool may_end_rank(const Misuse& misuse) {
+  return misuse.sure &&
+         (misuse.kind == name(Kind::invalid_argument) ||
+          misuse.kind == name(Kind::epoch_violation) || misuse.kind == name(Kind::thread_level));
+}
+
+const Stack* crash_of(const Record& record) {
+  const auto found =
+      std::find_if(record.stacks.begin(), record.stacks.end(),
+                   [](const Stack& stack) { return stack.kind == StackKind::crash; });
+  return found != record.stacks.end() ? &*found : nullptr;
+}
+
 }  // namespace
 
-bool has_broken_a_rule(const Record& record) {
-  return std::any_of(record.usage.misuses.begin(), record.usage.misuses.end(), [](auto& misuse) {
-    return misuse.sure &&
-           (misuse.kind == name(Kind::invalid_argument) ||
-            misuse.kind == name(Kind::epoch_violation) || misuse.kind == name(Kind::thread_level));
-  });
+bool crashed_after_misuse(const Record& record, const Findings& findings) {
+  return crash_of(record) != nullptr && findings.names(record.rank) &&
+         std::any_of(record.usage.misuses.begin(), record.usage.misuses.end(), may_end_rank);
 }
 
 void find_misuses(const Evidence& evidence, const Record& record, Findings& findings) {
@@ -51,7 +87,9 @@ void find_misuses(const Evidence& evidence, const Record& record, Findings& find
   const int rank = record.rank;
   for (const Misuse& misuse : record.usage.misuses) {
     const std::optional<Kind> kind = kind_named(misuse.kind);
-    if (!kind || follows_from_leak(evidence, record, misuse, findings)) continue;
+    if (!kind || follows_from_leak(evidence, record, misuse, findings) ||
+        follows_from_argument(record, misuse))
+      continue;
     const int other = misuse.other_rank >= 0 ? misuse.other_rank : rank;
     std::string problem = misuse.problem;
     if (const std::size_t place = problem.find(placeholder); place != std::string::npos)
@@ -67,10 +105,16 @@ void find_misuses(const Evidence& evidence, const Record& record, Findings& find
         {evidence.path(rank, misuse.site, "called")}};
     if (misuse.other_site != no_site)
       finding.paths.push_back(evidence.path(other, misuse.other_site, misuse.other_role));
-    if (misuse.sure && evidence.dead(rank) && has_broken_a_rule(record))
+    if (may_end_rank(misuse) && evidence.dead(rank)) {
       finding.message += fmt::format(" The rank then {}.", record.ending_detail);
+      if (const Stack* crash = crash_of(record))
+        finding.paths.push_back(evidence.path(rank, *crash, "ended"));
+    }
     const std::string key = evidence.key(rank, misuse.site) + misuse.rule;
-    misuse.sure ? findings.add(std::move(finding), key) : findings.hint(std::move(finding), key);
+    const std::string excuse = excuse_for(evidence, rank, misuse);
+    finding.message += excuse;
+    misuse.sure&& excuse.empty() ? findings.add(std::move(finding), key)
+                                 : findings.hint(std::move(finding), key);
   }
 }
 

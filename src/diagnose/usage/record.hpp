@@ -24,6 +24,7 @@ struct Misuse {
   std::int64_t times = 1;
   std::int64_t step = -1;
   int stage = -1;
+  int sender = -2;  // if two receives have the very same buffer, the earlier one's; -1 for any
 };
 
 // The handles that one site has made. A moment is the number of calls that had moved data by then.
@@ -106,8 +107,9 @@ struct Usage {
   std::vector<StrayMatch> stray_matches;
   std::vector<TwinReceives> twins;
   std::vector<WindowUse> windows;
-  RankList cores;         // to which the rank is bound
-  int cores_allowed = 0;  // to the job, on its host
+  std::vector<int> repeats_to;  // ranks to which two sends of one buffer were open together
+  RankList cores;               // to which the rank is bound
+  int cores_allowed = 0;        // to the job, on its host
 };
 
 }  // namespace selvage::diagnose

@@ -13,8 +13,8 @@ void find_usage_faults(const Evidence& evidence, const Matching& matching, Findi
 // Comes last, and can ask which faults have been found.
 void find_usage_hints(const Evidence& evidence, const Matching& matching, Findings& findings);
 
-// Whether the rank has passed the library something that may well crash it.
-bool has_broken_a_rule(const Record& record);
+// If so, the finding of the misuse tells of the crash, which needs none of its own.
+bool crashed_after_misuse(const Record& record, const Findings& findings);
 
 // Their parts.
 void find_misuses(const Evidence& evidence, const Record& record, Findings& findings);

@@ -25,6 +25,8 @@ struct Allocation {
 // heap.cpp: in the GNU C library's main heap, or one that it has mapped apart. `thorough` also
 // makes sure that all of the heap is as that library lays it out, which takes longer.
 std::optional<Allocation> heap_allocation_at(std::uintptr_t address, bool thorough);
+// False for a small block, which the allocator keeps aside as if it were in use.
+bool is_freed(std::uintptr_t address);
 // Whether the word before the address could be the header of a block of fewer bytes. Quick.
 bool may_begin_shorter_block(std::uintptr_t address, std::uintptr_t bytes);
 

@@ -23,9 +23,17 @@ constexpr Rule misplaced_in_place{
 constexpr Rule not_startable{Kind::invalid_argument,
                              "Only a persistent request that is not active may be started.",
                              "Complete the request with MPI_Wait before starting it again."};
+constexpr Rule collective_abandoned{Kind::invalid_argument,
+                                    "A nonblocking collective cannot be cancelled or freed.",
+                                    "Complete it with MPI_Wait, on every rank."};
+constexpr Rule receive_freed{
+    Kind::invalid_argument, "Then nothing tells the program when the buffer has been written.",
+    "Complete the receive with MPI_Wait, after MPI_Cancel if need be.", false};
 
 // A type whose bytes begin further on than this holds addresses, and goes with MPI_BOTTOM.
 constexpr std::int64_t lowest_address = 4096;
+// So may one that ends further on than this, if an empty block has the address 0.
+constexpr std::int64_t lowest_variable = 1 << 22;
 
 bool check_peer(Inspection& it, const char* argument, int peer, const CommunicatorFacts& on,
                 bool wildcard) {
@@ -74,7 +82,8 @@ bool check_special_buffer(Inspection& it, const Data& data, const TypeFacts& typ
                           const Names& names) {
   if (data.buffer == MPI_IN_PLACE) {
     it.breaks(misplaced_in_place, "{} is MPI_IN_PLACE", names.buffer);
-  } else if (type.first_byte < lowest_address) {
+  } else if (type.first_byte < lowest_address &&
+             (type.size == type.span || type.span < lowest_variable)) {
     it.breaks(null_buffer, "{} is a null pointer, and {} is {}", names.buffer, names.count,
               data.count);
   } else {
@@ -127,6 +136,26 @@ void probes(Inspection& it, int peer, MPI_Comm comm) {
 void transfers(Inspection& it, const Data& data, bool written) {
   it.hold_to_move_data();
   check_buffer(it, data, plain_names, written);
+}
+
+void receives_matched(Inspection& it, const Data& data, const MPI_Message* message) {
+  if (pointer(it, "message", message) && *message != MPI_MESSAGE_NO_PROC) transfers(it, data, true);
+}
+
+void abandons(Inspection& it, const MPI_Request* request, bool frees) {
+  if (!pointer(it, "request", request)) return;
+  it.hold();
+  if (*request == MPI_REQUEST_NULL) check_handle(it, "request", {Object::request, *request});
+  const Request* known = recorder->requests.last_in(it.variable(request));
+  if (known == nullptr || known->handle != *request || !known->active || known->finished) return;
+  const Operation& open = known->operation;
+  const Other started{open.site->index, "started"};
+  if (open.role == Role::collective) {
+    it.breaks(collective_abandoned, started, "request is from {{other}}");
+  } else if (frees && open.role == Role::receive && open.peer != no_peer && open.bytes > 0 &&
+             !open.cancelled) {
+    it.breaks(receive_freed, started, "the receive from {{other}} is still open");
+  }
 }
 
 void starts(Inspection& it, int count, const MPI_Request* requests) {

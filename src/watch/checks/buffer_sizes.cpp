@@ -1,7 +1,7 @@
 #include <cerrno>
+#include <ctime>
 #include <utility>
 
-#include "base/stopwatch.hpp"
 #include "watch/checks/allocations.hpp"
 #include "watch/checks/arguments.hpp"
 #include "watch/checks/memory.hpp"
@@ -20,8 +20,9 @@ constexpr const char* must_match = "A datatype must match the variable that it d
 constexpr const char* name_the_type = "Pass the variable's own type, or MPI_BYTE for raw bytes.";
 constexpr Rule other_type{Kind::invalid_argument, must_match, name_the_type};
 constexpr Rule maybe_other_type{Kind::invalid_argument, must_match, name_the_type, false};
-constexpr Rule freed{Kind::invalid_argument, "A buffer must be allocated while MPI uses it.",
-                     "Look for a pointer that was kept while its array was freed or resized."};
+constexpr Rule freed{
+    Kind::invalid_argument, "A buffer must be allocated while MPI uses it.",
+    "Look for a pointer that was never set, or was kept while its array was freed or resized."};
 constexpr Rule repeated_bytes{Kind::invalid_argument,
                               "A type that is received into must not name a byte twice.",
                               "Look at the type's strides, displacements and extent."};
@@ -78,19 +79,28 @@ void check_numbers(Inspection& it, const Allocation& variable, const TypeFacts& 
             variable.name, variable.number_name);
 }
 
+// Even a type that joins allocations has no business with the allocator's words between them.
+bool runs_over_end(const Region& region, const Allocation& block) {
+  const Region beyond{block.end, block.end + sizeof(void*), block.end, 1, nullptr, false};
+  return block.name.empty() && !block.freed && share_bytes(region, beyond);
+}
+
 void check_allocation(Inspection& it, const Region& region, const TypeFacts& type,
                       const Names& names) {
-  if (region.gaps != nullptr && !lies_in_one_array(type.handle)) return;
   const std::optional<Allocation> allocation = allocation_of(region);
+  if (region.gaps != nullptr && !lies_in_one_array(type.handle) &&
+      !(allocation && runs_over_end(region, *allocation))) {
+    return;
+  }
   const std::uintptr_t bytes = region.end - region.start;
-  if (!allocation) {
+  if (allocation ? allocation->freed : is_unmapped(region.start)) {
+    it.breaks(freed, "{} lies in memory that is not allocated", names.buffer);
+  } else if (!allocation) {
     // A device's memory cannot be read at either end.
     if (access_to(region.start) == Access::allowed && access_to(region.end - 1) == Access::denied) {
       it.breaks(too_short, "{} of {} take {} bytes, and the memory at {} ends before that",
                 region.count, type.name, bytes, names.buffer);
     }
-  } else if (allocation->freed) {
-    it.breaks(freed, "{} lies in memory that is not allocated", names.buffer);
   } else if (region.end > allocation->end) {
     it.breaks(allocation->sure ? too_short : maybe_too_short,
               "{} of {} take {} bytes, and {} is {}", region.count, type.name, bytes, names.buffer,
@@ -98,6 +108,12 @@ void check_allocation(Inspection& it, const Region& region, const TypeFacts& typ
   } else {
     check_numbers(it, *allocation, type, names);
   }
+}
+
+double processor_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
 }  // namespace
@@ -116,11 +132,11 @@ void check_memory(Inspection& it, const Region& region, const TypeFacts& type, c
       (seconds > allowance && !may_begin_shorter_block(region.start, region.end - region.start))) {
     return;
   }
-  const Stopwatch watch;
+  const double start = processor_seconds();
   const int programs_errno = errno;
   check_allocation(it, region, type, names);
   errno = programs_errno;
-  seconds += watch.seconds();
+  seconds += processor_seconds() - start;
 }
 
 }  // namespace selvage::watch::checks

@@ -17,8 +17,9 @@ constexpr Rule bad_subarray{Kind::invalid_argument, "A subarray must lie inside 
 
 // Calls that the recorder does not know may have made a type anew, so a freed one is let pass.
 bool check_part(Inspection& it, const char* argument, MPI_Datatype type) {
-  return (type != MPI_DATATYPE_NULL && type != MPI_Datatype{}) ||
-         check_handle(it, argument, {Object::datatype, type});
+  it.hold();
+  const Handle handle(Object::datatype, type);
+  return has_been_freed(handle) || check_handle(it, argument, handle);
 }
 
 }  // namespace
@@ -94,7 +95,6 @@ void cuts_subarray(Inspection& it, int dimensions, Numbers sizes, Numbers subsiz
 
 void frees_type(Inspection& it, const MPI_Datatype* type) {
   if (!pointer(it, "datatype", type) || !check_part(it, "datatype", *type)) return;
-  it.hold();
   keep_layout(*type);
 }
 

@@ -180,11 +180,12 @@ void completes_everywhere(Inspection& it, MPI_Win handle, bool unlocks) {
   complete_outgoing(it, *window, MPI_ANY_SOURCE);
 }
 
-void frees_window(Inspection& it, const MPI_Win* handle) {
+void frees_window(Inspection& it, const MPI_Win* handle, const void* callers_frame) {
   const Window* window = pointer(it, "win", handle) ? check_window(it, *handle) : nullptr;
   if (window == nullptr) return;
   check_no_access(it, *window, any_peer, false);
   check_no_exposure(it, *window);
+  if (recorder->strict) check_memory_lasts(it, *window, callers_frame);
   retire_window(*handle);
 }
 

@@ -82,7 +82,10 @@ std::pair<Handle, const char*> null_of(Object kind) {
 bool may_be_handle(Handle handle) {
   if (handle.value == 0 || handle.object == Object::window) return false;
   if constexpr (std::is_pointer_v<MPI_Comm>) {
-    return access_to(handle.value) != Access::denied;
+    static std::array<std::uintptr_t, 256> readable{};  // saves a system call
+    std::uintptr_t& known = readable[slot_of(handle.value)];
+    if (known != handle.value && access_to(handle.value) != Access::denied) known = handle.value;
+    return known == handle.value;
   } else {
     constexpr std::uintptr_t mpich_kind_bits = 0x3c000000;
     return handle.object == Object::file ||
@@ -160,6 +163,11 @@ bool check_handle(Inspection& it, const char* argument, Handle handle) {
     return true;
   }
   return false;
+}
+
+bool has_been_freed(Handle handle) {
+  const auto known = registry().lives.find(handle);
+  return known != registry().lives.end() && known->second.owners.empty();
 }
 
 const Site* uncommitted_maker(MPI_Datatype type) {

@@ -26,6 +26,7 @@ struct Handle {
 
 // False, after noting the breach, if the handle is null, freed, or no handle at all.
 bool check_handle(Inspection& it, const char* argument, Handle handle);
+bool has_been_freed(Handle handle);
 // The site that made a datatype, if it has not been committed.
 const Site* uncommitted_maker(MPI_Datatype type);
 

@@ -92,4 +92,9 @@ std::optional<Allocation> heap_allocation_at(std::uintptr_t address, bool thorou
   return found;
 }
 
+bool is_freed(std::uintptr_t address) {
+  const std::optional<Allocation> block = heap_allocation_at(address, true);
+  return block ? block->freed : is_unmapped(address);
+}
+
 }  // namespace selvage::watch::checks

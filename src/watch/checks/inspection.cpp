@@ -56,7 +56,7 @@ void note_breach(const Rule& rule, const Site& site, std::int64_t site_calls, co
   places[{&rule, site.index}] = misuses.size();
   misuses.push_back({std::string(name(rule.kind)), rule.sure, site.index,
                      fmt::vformat(problem, values), rule.text, rule.advice, other.rank, other.site,
-                     other.role, site_calls, 1, recorder->step, recorder->stage});
+                     other.role, site_calls, 1, recorder->step, recorder->stage, other.sender});
   if (rule.sure) raise_alert(rule.kind, site);
 }
 
@@ -64,7 +64,7 @@ void Inspection::note(const Rule& rule, const Other& other, fmt::string_view pro
                       fmt::format_args values) {
   const Site& own = site();
   note_breach(rule, own, own.calls + 1, other, problem, values);
-  due_ = due_ || recorder->alerts;
+  warn_soon();
 }
 
 void Inspection::attend() const {

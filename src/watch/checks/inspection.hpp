@@ -23,7 +23,8 @@ struct Rule {
 struct Other {
   int site = diagnose::no_site;
   const char* role = "";
-  int rank = -1;  // if it is another's
+  int rank = -1;         // if it is another's
+  int sender = no_peer;  // see diagnose::Misuse
 };
 
 // These need the lock.
@@ -82,6 +83,7 @@ class Inspection {
     if (++moment >= next_exchange || recorder->now() >= next_exchange_time) exchange_notes_soon();
   }
   void exchange_notes_soon() { due_ = exchanges_ = true; }
+  void warn_soon() { due_ = due_ || recorder->alerts; }
   // Gives the warnings that are due: the library may be about to end the job.
   void end() {
     lock_.reset();
@@ -89,6 +91,8 @@ class Inspection {
   }
 
   const char* name() const { return call_.name(); }
+  // Where the program keeps the request that is the call's first argument.
+  const void* variable(const MPI_Request* request) const { return call_.variable(0, request); }
   Site& site() {
     hold();
     return call_.find_site();

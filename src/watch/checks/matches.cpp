@@ -23,6 +23,23 @@ struct Pattern {
   std::vector<std::size_t> strays;  // places in the record
 };
 
+// An optimiser may copy a call, so its tag says best which matches belong together.
+Pattern& pattern_of(const Operation& wildcard) {
+  constexpr std::size_t most_patterns = 256;
+  static auto& patterns = *new std::unordered_map<std::uint64_t, Pattern>;
+  const std::uint64_t key =
+      wildcard.tag == any_tag
+          ? wildcard.site->index
+          : mix(mix(wildcard.communicator->id, wildcard.tag), wildcard.site->call_hash);
+  if (const auto known = patterns.find(key); known != patterns.end()) return known->second;
+  // Tags that change with the step, and communicators that come and go, leave no pattern.
+  if (patterns.size() == most_patterns)
+    std::erase_if(patterns,
+                  [](const auto& one) { return one.second.round <= rounds_in_a_pattern; });
+  if (patterns.size() == most_patterns) patterns.clear();
+  return patterns[key];
+}
+
 // False if the sender comes out of turn.
 bool takes_turn(Pattern& pattern, int sender) {
   const auto [known, is_new] = pattern.rounds.try_emplace(sender, 0);
@@ -56,10 +73,8 @@ void note_stray(Pattern& pattern, const Operation& wildcard, int sender, int tag
 
 // From one sender, messages come in the order in which they were sent.
 void matched(const Operation& wildcard, int world_rank, int tag) {
-  static auto& patterns = *new std::vector<Pattern>;
   if (wildcard.peer != any_peer) return;
-  if (wildcard.site->index >= std::ssize(patterns)) patterns.resize(wildcard.site->index + 1);
-  Pattern& pattern = patterns[wildcard.site->index];
+  Pattern& pattern = pattern_of(wildcard);
   if (pattern.matches++ == 0) pattern.tag = tag;
   for (const std::size_t stray : pattern.strays) ++found().stray_matches[stray].matches;
   if (pattern.keeps_tag && tag != pattern.tag) {

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "watch/checks/region.hpp"
+
 // The program's memory, read so that a wild address cannot crash the recorder.
 namespace selvage::watch::checks {
 
@@ -14,5 +16,11 @@ inline Access access_to(std::uintptr_t address) {
   char byte = 0;
   return read_memory(address, &byte, 1);
 }
+
+// Whether nothing is mapped there, not even a device's memory.
+bool is_unmapped(std::uintptr_t address);
+
+// The part of this thread's stack that lies below a frame. Empty on a stack of the program's own.
+Region returned_frames(const void* frame);
 
 }  // namespace selvage::watch::checks

@@ -1,9 +1,12 @@
 #include "watch/checks/overlap.hpp"
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "watch/checks/hooks.hpp"
+#include "watch/checks/memory.hpp"
+#include "watch/checks/rules.hpp"
 
 namespace selvage::watch::checks {
 namespace {
@@ -14,6 +17,11 @@ constexpr Rule overlapping{
     "that it reads.",
     "Give the receive a buffer of its own, or complete the earlier operation first. As it is, the "
     "data depend on which message comes first."};
+constexpr Rule same_buffer = overlapping;  // counted apart, since it may turn out to be harmless
+constexpr Rule outlives_frame{
+    Kind::buffer_reuse, "A receive may write to its buffer until it is complete.",
+    "Receive into an array that lasts until the wait. In Fortran, an array section or expression "
+    "may be passed as a temporary copy."};
 constexpr Rule aliased{Kind::invalid_argument,
                        "The send and receive buffers of one call must not overlap.",
                        "Pass MPI_IN_PLACE to a collective, use MPI_Sendrecv_replace, or receive "
@@ -85,8 +93,76 @@ const OpenRegions::Entry* conflict_of(const Region& region) {
   return entry == nullptr && region.written ? being_read.meeting(region) : entry;
 }
 
-const char* verb_for(const OpenRegions::Entry& entry) {
-  return entry.request->holdings.regions[entry.which].written ? "receives into" : "sends";
+struct Overlap {
+  const Site* site;
+  std::int64_t site_calls;
+  const char* argument;
+  Other other;
+  bool with_receive;
+  std::array<const Request*, 2> receives{};  // that have yet to complete, if it is put off
+};
+
+// Two receives may share a buffer if one is cancelled, so they are judged once both are complete.
+std::vector<Overlap>& put_off() {
+  static auto& all = *new std::vector<Overlap>;
+  return all;
+}
+
+bool receives_overlap = false;  // until two have, requests are spared a second look
+
+void report(const Overlap& overlap) {
+  const char* verb = overlap.with_receive ? "receives into" : "sends";
+  note_breach(overlap.other.sender != no_peer ? same_buffer : overlapping, *overlap.site,
+              overlap.site_calls, overlap.other,
+              "{} shares bytes with the buffer that the open {{other}} {}",
+              fmt::make_format_args(overlap.argument, verb));
+}
+
+void settle_overlaps(const Request& request) {
+  std::erase_if(put_off(), [&](Overlap& overlap) {
+    auto& [earlier, later] = overlap.receives;
+    if (earlier != &request && later != &request) return false;
+    if (request.operation.cancelled) return true;
+    (earlier == &request ? earlier : later) = nullptr;
+    if (earlier != nullptr || later != nullptr) return false;
+    report(overlap);
+    return true;
+  });
+}
+
+bool is_receive(const Request& request) {
+  return request.operation.role == Role::receive && !request.send;
+}
+
+// `receive` is the later request, if both are receives.
+void note_overlap(const Site& site, std::int64_t site_calls, const char* argument,
+                  const Region& region, const OpenRegions::Entry& entry,
+                  const Request* receive = nullptr) {
+  constexpr std::size_t most_put_off = 16;
+  const Operation& open = entry.request->operation;
+  const Region& theirs = entry.request->holdings.regions[entry.which];
+  const bool same = region.written && open.role == Role::receive && theirs.written &&
+                    theirs.start == region.start && theirs.end == region.end;
+  const Other other{open.site->index, "started", -1, same ? open.peer : no_peer};
+  const Overlap overlap{&site, site_calls,     argument,
+                        other, theirs.written, {entry.request, receive}};
+  if (receive == nullptr) return report(overlap);
+  receives_overlap = true;
+  if (put_off().size() < most_put_off) put_off().push_back(overlap);
+}
+
+// Benchmarks send one buffer many times and receive it into one, and no order changes the data.
+void note_repeated_send(const Operation& send, const Region& region) {
+  constexpr std::size_t most_peers = 256;
+  if (being_read.begin() == being_read.end()) return;
+  const OpenRegions::Entry& last = being_read.end()[-1];
+  if (last.start != region.start || last.end != region.end ||
+      last.request->operation.peer != send.peer) {
+    return;
+  }
+  std::vector<int>& peers = found().repeats_to;
+  if (peers.size() < most_peers && std::find(peers.begin(), peers.end(), send.peer) == peers.end())
+    peers.push_back(send.peer);
 }
 
 // Counted from the region's address.
@@ -141,9 +217,28 @@ bool repeats_bytes(const Region& region) {
 
 void check_against_open(Inspection& it, const char* argument, const Region& region) {
   if (const OpenRegions::Entry* entry = conflict_of(region)) {
-    it.breaks(overlapping, {entry->request->operation.site->index, "started"},
-              "{} shares bytes with the buffer that the open {{other}} {}", argument,
-              verb_for(*entry));
+    // `opened` takes this up, when there is a request.
+    if (it.name() == std::string_view("MPI_Irecv") && is_receive(*entry->request)) {
+      receives_overlap = true;
+      return;
+    }
+    const Site& site = it.site();
+    note_overlap(site, site.calls + 1, argument, region, *entry);
+    it.warn_soon();
+  }
+}
+
+void check_open_frames(Inspection& it, const void* callers_frame) {
+  it.hold();
+  const Region returned = returned_frames(callers_frame);
+  if (!being_written.may_meet(returned)) return;
+  for (const OpenRegions::Entry& entry : being_written) {
+    const Request& request = *entry.request;
+    if (entry.start < returned.start || entry.start >= returned.end || request.ambiguous) continue;
+    note_breach(outlives_frame, *request.operation.site, request.site_call,
+                {it.site().index, "waits"},
+                "the buffer is a variable of a function that has returned before {{other}}", {});
+    it.warn_soon();
   }
 }
 
@@ -173,12 +268,15 @@ void opened(Request& request) {
   const Site& site = *request.operation.site;
   for (int which = 0; which < request.holdings.count; ++which) {
     const Region& region = request.holdings.regions[which];
-    if (const auto* entry = request.persistent ? conflict_of(region) : nullptr) {
-      const char* verb = verb_for(*entry);
-      note_breach(overlapping, site, site.calls, {entry->request->operation.site->index, "started"},
-                  "a request's buffer shares bytes with the one that the open {{other}} {}",
-                  fmt::make_format_args(verb));
+    if (const auto* entry =
+            request.persistent || receives_overlap ? conflict_of(region) : nullptr) {
+      const bool receives = is_receive(request) && is_receive(*entry->request);
+      if (request.persistent || receives) {
+        note_overlap(site, site.calls, request.persistent ? "a request's buffer" : "buf", region,
+                     *entry, receives ? &request : nullptr);
+      }
     }
+    if (request.operation.role == Role::send) note_repeated_send(request.operation, region);
     list_for(region).add(request, which);
   }
   const Channel* channel = request.operation.channel;
@@ -194,6 +292,7 @@ const Operation* other_receive_on_channel(const Request& request) {
 }
 
 void finished(Request& request) {
+  if (receives_overlap) settle_overlaps(request);
   Holdings& holdings = request.holdings;
   for (int which = 0; which < holdings.count; ++which) {
     if (holdings.places[which] >= 0)

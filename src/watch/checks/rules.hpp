@@ -75,7 +75,16 @@ inline void prepares(Inspection& it) {
   it.persistent = true;
   Inspection::current = &it;
 }
+void receives_matched(Inspection& it, const Data& data, const MPI_Message* message);
 void starts(Inspection& it, int count, const MPI_Request* requests);
+// MPI_Cancel or MPI_Request_free.
+void abandons(Inspection& it, const MPI_Request* request, bool frees);
+
+// overlap.cpp. `callers_frame` is where the stack of the program ends.
+void check_open_frames(Inspection& it, const void* callers_frame);
+inline void waits(Inspection& it, const void* callers_frame) {
+  if (recorder->strict) check_open_frames(it, callers_frame);
+}
 
 // collectives.cpp
 void synchronises(Inspection& it, MPI_Comm comm);
@@ -131,7 +140,8 @@ struct Target {
 struct MakesWindow {
   const MPI_Win* made;
   std::int64_t size;
-  std::int64_t unit;  // 0 for a dynamic one
+  std::int64_t unit;           // 0 for a dynamic one
+  const void* base = nullptr;  // if the memory is the program's
   int apply(const Call* call, int error) const;
 };
 void sizes_window(Inspection& it, std::int64_t size, std::int64_t unit);
@@ -159,6 +169,6 @@ void locks_all(Inspection& it, MPI_Win handle);
 // An unlock or a flush.
 void completes_at(Inspection& it, int peer, MPI_Win handle, bool unlocks);
 void completes_everywhere(Inspection& it, MPI_Win handle, bool unlocks);
-void frees_window(Inspection& it, const MPI_Win* handle);
+void frees_window(Inspection& it, const MPI_Win* handle, const void* callers_frame);
 
 }  // namespace selvage::watch::checks

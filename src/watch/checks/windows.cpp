@@ -1,7 +1,9 @@
 #include "watch/checks/windows.hpp"
 
+#include <climits>
 #include <deque>
 
+#include "watch/checks/allocations.hpp"
 #include "watch/checks/memory.hpp"
 
 // The arguments of one-sided calls.
@@ -19,6 +21,12 @@ constexpr Rule other_types{Kind::type_mismatch,
 constexpr Rule changed{Kind::buffer_reuse, "A put may read its buffer until it is complete.",
                        "Write to the buffer only after the fence, unlock, flush or "
                        "MPI_Win_complete that completes the call."};
+constexpr const char* must_last = "A window's memory must last until the window is freed.";
+constexpr Rule outlives_memory{Kind::invalid_argument, must_last,
+                               "Give the window an array that lasts, or use MPI_Win_allocate."};
+constexpr Rule freed_first{Kind::invalid_argument, must_last,
+                           "Free the window first. It does no harm if no access is under way.",
+                           false};
 
 constexpr Names origin_names{"origin_addr", "origin_count", "origin_datatype"};
 constexpr Names result_names{"result_addr", "result_count", "result_datatype"};
@@ -140,7 +148,19 @@ int MakesWindow::apply(const Call* call, int error) const {
   window.use = {window.recorded->id, call->site()->index, size, unit, {}};
   window.reach_places.resize(window.recorded->members->size());
   window.dynamic = unit == 0;
+  window.base = size > 0 ? Handle::word(base) : 0;
   return error;
+}
+
+void check_memory_lasts(Inspection& it, const Window& window, const void* callers_frame) {
+  const Region returned = returned_frames(callers_frame);
+  const Other made{window.use.site, "created"};
+  if (window.base >= returned.start && window.base < returned.end) {
+    it.breaks(outlives_memory, made,
+              "the memory given to {{other}} is a variable of a function that has returned");
+  } else if (window.base != 0 && is_freed(window.base)) {
+    it.breaks(freed_first, made, "the memory given to {{other}} has been freed");
+  }
 }
 
 void retire_window(MPI_Win handle) {
@@ -178,6 +198,8 @@ void sizes_window(Inspection& it, std::int64_t size, std::int64_t unit) {
 
 void exposes(Inspection& it, const void* base, std::int64_t size) {
   static constexpr Names names{"base", "size", "bytes"};
+  // A window from MPI_BOTTOM on, of all the address space, is older than dynamic windows.
+  if (base == MPI_BOTTOM && size > INT_MAX) return;
   it.hold();
   TypeFacts* bytes = check_data(it, {base, std::max<std::int64_t>(size, 0), MPI_BYTE}, names);
   if (bytes != nullptr && recorder->strict)

@@ -19,6 +19,7 @@ struct Window {
   diagnose::WindowUse use;
   std::vector<int> reach_places;  // in `use`, by peer, plus one
   bool dynamic = false;
+  std::uintptr_t base = 0;  // if the memory is the program's, and not empty
 
   // The sites of the calls that began what is still open.
   int started = diagnose::no_site;
@@ -31,6 +32,7 @@ struct Window {
 
 // Null if the handle is invalid, which is noted, or if the window's life is not followed.
 Window* check_window(Inspection& it, MPI_Win handle);
+void check_memory_lasts(Inspection& it, const Window& window, const void* callers_frame);
 void retire_window(MPI_Win handle);
 
 void check_epoch(Inspection& it, Window& window, int peer, bool has_request);

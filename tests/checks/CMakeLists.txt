@@ -1,0 +1,38 @@
+find_package(OpenMP REQUIRED COMPONENTS Fortran)
+
+# Optimised, as a production code is. The compiler must not warn of the faults.
+function(checked_program name)
+  add_executable(check_${name} ${ARGN})
+  target_compile_options(check_${name} PRIVATE -O2 -g -w)
+  set_target_properties(check_${name} PROPERTIES
+    Fortran_MODULE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+  add_dependencies(checked_programs check_${name})
+endfunction()
+add_custom_target(checked_programs)
+
+checked_program(c scenario.c arguments.c buffers.c legal.c matches.c piles.c windows.c)
+target_link_libraries(check_c PRIVATE MPI::MPI_C Threads::Threads)
+
+foreach(binding module f08)
+  string(TOUPPER ${binding} macro)
+  checked_program(${binding} parallel.F90 scenarios.F90)
+  target_compile_definitions(check_${binding} PRIVATE BINDING_${macro})
+  target_link_libraries(check_${binding} PRIVATE MPI::MPI_Fortran OpenMP::OpenMP_Fortran)
+  # MPICH's module declares no interfaces for buffers.
+  target_compile_options(check_${binding} PRIVATE
+    "$<$<Fortran_COMPILER_ID:GNU>:-fallow-argument-mismatch>")
+endforeach()
+
+file(GLOB reported CONFIGURE_DEPENDS reported/*)
+foreach(source IN LISTS reported)
+  cmake_path(GET source STEM name)
+  checked_program(${name} "${source}")
+  if(source MATCHES "90$")
+    target_link_libraries(check_${name} PRIVATE MPI::MPI_Fortran)
+  else()
+    target_link_libraries(check_${name} PRIVATE MPI::MPI_CXX)
+  endif()
+endforeach()
+
+selvage_pytest(checks TIMEOUT 600)
+selvage_pytest(reported_misuses TIMEOUT 600)

@@ -1,0 +1,184 @@
+"""Faulty scenarios give the findings that their comments state, and their twins give none."""
+
+import os
+import re
+from dataclasses import dataclass
+
+import pytest
+
+from checking import HERE, lines_with, places, read_until, running, snapshot_when, watch
+from launch import SANITIZED
+
+LISTS = {"finds": "findings", "hints": "hints"}
+
+
+@dataclass(frozen=True)
+class Mark:
+    list: str
+    kind: str
+    ranks: tuple
+    words: str
+    place: tuple
+
+    def fits(self, finding):
+        return (finding["kind"] == self.kind and tuple(finding["ranks"]) == self.ranks
+                and self.words in finding["message"] and self.place in places(finding))
+
+
+def marks(program, scenarios):
+    found = []
+    for source in HERE.glob("*.c" if program == "c" else "*.F90"):
+        scenario = None
+        for number, line in enumerate(source.read_text().splitlines(), 1):
+            if begins := re.match(r"(?:SCENARIO\(| *subroutine )(\w+)", line):
+                scenario = begins[1]
+            mark = re.search(r"(?://|!) (finds|hints) (\S+) on ([\d ]+): (.*)", line)
+            if mark and scenario in scenarios:
+                found.append(Mark(LISTS[mark[1]], mark[2], tuple(map(int, mark[3].split())),
+                                  mark[4], (source.name, number + 1)))
+    assert found
+    return found
+
+
+def unmet(summary, expected):
+    return [mark for mark in expected if not any(map(mark.fits, summary[mark.list]))]
+
+
+def assert_as_marked(summary, expected):
+    told = "\n".join(f"{name} {one['kind']} {one['ranks']}: {one['message']}"
+                     for name in LISTS.values() for one in summary[name])
+    assert not unmet(summary, expected), told
+    unexpected = [finding["message"] for finding in summary["findings"]
+                  if not any(mark.fits(finding) for mark in expected)]
+    assert not unexpected
+
+
+def assert_silent(result):
+    assert result.ok().stdout == "done\n"
+    assert result.stderr == ""
+    assert result.summary["findings"] == result.summary["hints"] == []
+
+
+# The program, the ranks, whether it needs --strict, and the scenarios that share a job.
+ARGUMENTS = "message_arguments request_arguments collective_arguments constructor_arguments"
+OVERLAPS = ("ghosts_overlap one_buffer_for_both_sides row_crosses_column sum_of_open_receive "
+            "persistent_overlap one_tag_for_both_sides")
+MEMORY = ("short_buffers short_array_of_structures types_of_variables unmapped_buffer "
+          "receive_outlives_frame put_buffer_changed window_outlives_memory")
+FORTRAN = "ghosts_too_wide one_tag_for_both_sides face_of_every_step call_from_any_thread"
+FAULTY = [
+    ("c", 2, False, ARGUMENTS),
+    ("c", 2, False, OVERLAPS),
+    ("c", 2, False, "bandwidth_test pool_of_types"),
+    ("c", 2, False, "access_arguments put_without_epoch false_assertion wrong_rank_locked"),
+    ("c", 2, False, "cache_of_types"),
+    ("c", 2, False, "handles_of_every_step"),
+    ("c", 2, False, "windows_and_files"),
+    ("c", 2, False, "freed_communicator"),
+    ("c", 2, False, "unset_datatype"),
+    ("c", 2, False, "rejected_by_library"),
+    ("c", 2, False, "no_topology"),
+    ("c", 2, False, "unlock_without_lock"),
+    ("c", 2, False, "last_fence_missing"),
+    ("c", 2, False, "funneled_with_helper"),
+    ("c", 2, False, "serialized_with_helper"),
+    ("c", 2, True, MEMORY),
+    ("c", 2, True, "shares_disagree"),
+    ("c", 3, False, "report_of_next_round"),
+    *[(binding, *job) for binding in ("module", "f08") for job in [
+        (2, False, FORTRAN),
+        (2, False, "put_without_epoch rank_past_the_wall"),
+        (2, True, "count_in_bytes stale_count"),
+    ]],
+    ("module", 3, False, "report_of_next_round"),
+]
+LEGAL = ("only_the_root_reads in_place between_groups nothing_to_move absolute_addresses "
+         "interleaved_types handles_come_back buffers_come_back raw_bytes_and_pairs "
+         "errors_that_return every_kind_of_epoch dynamic_window walls_of_a_grid")
+# The sanitizer has an allocator of its own, and ends a program that uses freed memory.
+NOT_SANITIZED = {MEMORY, "count_in_bytes stale_count", "freed_communicator", "unset_datatype"}
+
+
+@pytest.mark.parametrize("program, ranks, strict, names",
+                         [job for job in FAULTY if not (SANITIZED and job[3] in NOT_SANITIZED)])
+def test_fault_is_named(tmp_path, program, ranks, strict, names):
+    result = watch(tmp_path, program, "faulty", *names.split(), ranks=ranks, strict=strict)
+    assert_as_marked(result.summary, marks(program, names.split()))
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("program, ranks", sorted({job[:2] for job in FAULTY}))
+def test_twins_are_silent(tmp_path, program, ranks, strict):
+    names = [name for job in FAULTY if job[:2] == (program, ranks) for name in job[3].split()]
+    # The first name sets the level of threads.
+    names.sort(key=lambda name: not name.startswith("serialized_"))
+    if (program, ranks) == ("c", 3):
+        names.append("data_taken_for_size")
+    if (program, ranks) == ("c", 2):
+        names.append("started_twice")
+    if program != "c":
+        names.append("sentinels")
+    assert_silent(watch(tmp_path, program, "correct", *names, ranks=ranks, strict=strict))
+
+
+@pytest.mark.parametrize("ranks, strict", [(2, False), (2, True), (3, False), (5, True)])
+def test_what_is_legal_is_silent(tmp_path, ranks, strict):
+    assert_silent(watch(tmp_path, "c", "correct", *LEGAL.split(), ranks=ranks, strict=strict))
+
+
+def test_threads_at_their_level_are_silent(tmp_path):
+    assert_silent(watch(tmp_path, "c", "correct", "multiple_threads_make_types",
+                        "multiple_with_helper", strict=True))
+
+
+@pytest.mark.parametrize("name, ranks", [("data_taken_for_size", 3), ("started_twice", 2)])
+def test_cause_comes_before_what_follows_from_it(tmp_path, name, ranks):
+    [mark] = marks("c", [name])
+    findings = watch(tmp_path, "c", "faulty", name, ranks=ranks).summary["findings"]
+    assert findings and mark.fits(findings[0]), findings
+
+
+@pytest.mark.parametrize("program, name", [
+    ("c", "unread_reports"), ("c", "root_runs_ahead"), ("f08", "unread_reports")])
+def test_backlog_is_told_while_the_job_runs(tmp_path, program, name):
+    [mark] = marks(program, [name])
+    with running(tmp_path, program, "faulty", name) as job:
+        warning = read_until(job, "{}:{}".format(*mark.place))
+        assert "warning: message-backlog" in warning
+        assert_as_marked(snapshot_when(tmp_path, job, bool), [mark])
+
+
+def test_messages_that_are_received_are_no_backlog(tmp_path):
+    assert_silent(watch(tmp_path, "c", "correct", "unread_reports", "root_runs_ahead"))
+
+
+def test_stuck_loop_is_a_hint_in_a_snapshot(tmp_path):
+    expected = marks("c", ["solver_never_converges"])
+    for twin in ("faulty", "correct"):
+        (tmp_path / twin).mkdir()
+    with (running(tmp_path / "correct", "c", "correct", "solver_never_converges") as sound,
+          running(tmp_path / "faulty", "c", "faulty", "solver_never_converges") as stuck):
+        summary = snapshot_when(tmp_path / "faulty", stuck, lambda now: not unmet(now, expected))
+        assert_as_marked(summary, expected)
+        summary = snapshot_when(tmp_path / "correct", sound, bool)
+        assert summary["findings"] == summary["hints"] == []
+
+
+def test_ranks_on_one_core_are_a_hint(tmp_path):
+    cores = sorted(os.sched_getaffinity(0))
+    if len(cores) < 2:
+        pytest.skip("needs two cores")
+    [hint] = watch(tmp_path, "c", "faulty", "bound_to_cores").ok().summary["hints"]
+    assert (hint["kind"], hint["ranks"]) == ("placement", [0, 1])
+    assert f"bound to core {cores[0]} " in hint["message"]
+    assert_silent(watch(tmp_path, "c", "correct", "bound_to_cores"))
+
+
+def test_leak_is_told_by_the_512th_handle(tmp_path):
+    result = watch(tmp_path, "c", "faulty", "handles_of_every_step")
+    early = result.stderr.partition("reached its end")[0]
+    told = re.findall(r"^selvage: warning: handle-leak.*\n.* has (\d+) ([a-z ]+) from", early, re.M)
+    assert len(told) == len({noun for _, noun in told}) == 6, early
+    assert all(int(count) <= 512 for count, _ in told)
+    [(source, line)] = lines_with("piles.c", r"MPI_Comm_dup\(MPI_COMM_SELF")
+    assert f"{source}:{line}" in early
