@@ -88,6 +88,19 @@ void find_leaks(const Evidence& evidence, const Record& record, Findings& findin
   }
 }
 
+// The job got over it, and the send was to the rank itself, or was received after all.
+bool is_harmless_cancel(const Evidence& evidence, const Record& record, const Fault& fault) {
+  const Operation& send = fault.operation;
+  if (fault.kind != FaultKind::cancelled_send || record.ending != Ending::finalize) return false;
+  const Communicator* theirs = evidence.communicator(send.peer, send.communicator);
+  return send.peer == record.rank ||
+         (theirs != nullptr &&
+          std::any_of(theirs->received.begin(), theirs->received.end(), [&](const Channel& taken) {
+            return taken.peer == record.rank && taken.tag == send.tag &&
+                   taken.count >= send.ordinal;
+          }));
+}
+
 void report_fault(const Evidence& evidence, const Record& record, const Fault& fault,
                   Findings& findings) {
   const int rank = record.rank;
@@ -101,14 +114,17 @@ void report_fault(const Evidence& evidence, const Record& record, const Fault& f
     const char* other_role = kind == Kind::tag_race         ? "called, in another thread"
                              : kind == Kind::cancelled_send ? "cancelled"
                                                             : "completed it";
-    findings.add({kind,
-                  std::move(ranks),
-                  std::move(message),
-                  advice,
-                  {evidence.path(rank, fault.operation.site, "called"),
-                   evidence.path(rank, fault.other_site, other_role)}},
-                 // Each thread comes to a shared line by a path of its own.
-                 kind == Kind::tag_race ? line : evidence.key(rank, fault.operation.site));
+    Finding finding{kind,
+                    std::move(ranks),
+                    std::move(message),
+                    advice,
+                    {evidence.path(rank, fault.operation.site, "called"),
+                     evidence.path(rank, fault.other_site, other_role)}};
+    // Each thread comes to a shared line by a path of its own.
+    const std::string key =
+        kind == Kind::tag_race ? line : evidence.key(rank, fault.operation.site);
+    is_harmless_cancel(evidence, record, fault) ? findings.hint(std::move(finding), key)
+                                                : findings.add(std::move(finding), key);
   };
   switch (fault.kind) {
     case FaultKind::buffer_reuse:

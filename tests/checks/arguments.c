@@ -54,10 +54,24 @@ SCENARIO(request_arguments) {
   }
 }
 
+SCENARIO(cancelled_too_late) {
+  double value = 0;
+  MPI_Request request;
+  EACH_STEP(3) {
+    // hints cancelled-send on 0: called MPI_Cancel
+    if (rank == 0) begin_put(&value, 1, MPI_DOUBLE, 1, 4, &request);
+    if (rank == 1) get_message(&value, 1, MPI_DOUBLE, 0, 4, WORLD);
+    agree_on_step();
+    if (rank == 0 && faulty) MPI_Cancel(&request);
+    if (rank == 0) finish_all(1, &request);
+  }
+}
+
 SCENARIO(collective_arguments) {
   double out[8] = {0}, in[8];
   int counts[2] = {2, 2}, places[2] = {0, 2}, flag = 1;
-  const int negative[2] = {-2, -2}, crowded[2] = {0, 1};
+  const int negative[2] = {-2, -2}, crowded[2] = {0, 1}, bytes[2] = {0, 16};
+  const MPI_Datatype reals[2] = {MPI_DOUBLE, MPI_DOUBLE};
   return_errors(true);
   EACH_STEP(3) {
     // finds invalid-argument on 0 1: root is 2, and the ranks go from 0 to 1
@@ -83,6 +97,9 @@ SCENARIO(collective_arguments) {
     MPI_Alltoallv(out, sizes, places, MPI_DOUBLE, in, counts, places, MPI_DOUBLE, WORLD);
     // finds invalid-argument on 0 1: the parts of recvbuf for ranks 0 and 1 share bytes
     MPI_Allgatherv(out, 2, MPI_DOUBLE, in, counts, EITHER(crowded, places), MPI_DOUBLE, WORLD);
+    const int* offsets = EITHER(places, bytes);
+    // hints invalid-argument on 0 1: the parts of recvbuf for ranks 0 and 1 share bytes
+    MPI_Alltoallw(out, counts, bytes, reals, in, counts, offsets, reals, WORLD);
     // finds invalid-argument on 0 1: sends itself 2 of MPI_DOUBLE (16 bytes), and expects 4
     MPI_Gather(out, 2, MPI_DOUBLE, in, EITHER(4, 2), MPI_DOUBLE, 0, MPI_COMM_SELF);
   }

@@ -46,6 +46,35 @@ SCENARIO(bandwidth_test) {
   }
 }
 
+SCENARIO(signals_into_one_variable) {
+  static int ready[2];
+  MPI_Request requests[2];
+  EACH_STEP(3) {
+    for (int from = 0; rank == 0 && from < ranks; ++from) {
+      // hints buffer-overlap on 0: only signals
+      begin_get(&ready[EITHER(0, from)], 1, MPI_INT, from, 9, &requests[from]);
+    }
+    put_message(&step, 1, MPI_INT, 0, 9, WORLD);
+    if (rank == 0) finish_all(ranks, requests);
+  }
+}
+
+SCENARIO(swap_in_one_buffer) {
+  static double rows[2][n], zeros[2][n];
+  MPI_Request request;
+  EACH_STEP(3) {
+    rows[0][0] = rank + step;
+    begin_put(rows[0], n, MPI_DOUBLE, right, 10, &request);
+    // finds buffer-overlap on 0 1: sends
+    get_message(rows[EITHER(0, 1)], n, MPI_DOUBLE, left, 10, WORLD);
+    finish_all(1, &request);
+    begin_put(zeros[0], n, MPI_DOUBLE, right, 10, &request);
+    // hints buffer-overlap on 0 1: left the bytes as they were
+    get_message(zeros[EITHER(0, 1)], n, MPI_DOUBLE, left, 10, WORLD);
+    finish_all(1, &request);
+  }
+}
+
 // The columns interleave, and the row crosses them unless it leaves out the corners.
 SCENARIO(row_crosses_column) {
   static double field[n][n];

@@ -62,16 +62,16 @@ def assert_silent(result):
 # The program, the ranks, whether it needs --strict, and the scenarios that share a job.
 ARGUMENTS = "message_arguments request_arguments collective_arguments constructor_arguments"
 OVERLAPS = ("ghosts_overlap one_buffer_for_both_sides row_crosses_column sum_of_open_receive "
-            "persistent_overlap one_tag_for_both_sides")
+            "swap_in_one_buffer persistent_overlap one_tag_for_both_sides")
 MEMORY = ("short_buffers short_array_of_structures types_of_variables unmapped_buffer "
           "receive_outlives_frame put_buffer_changed window_outlives_memory")
 FORTRAN = "ghosts_too_wide one_tag_for_both_sides face_of_every_step call_from_any_thread"
 FAULTY = [
     ("c", 2, False, ARGUMENTS),
     ("c", 2, False, OVERLAPS),
-    ("c", 2, False, "bandwidth_test pool_of_types"),
+    ("c", 2, False, "signals_into_one_variable pool_of_types"),
     ("c", 2, False, "access_arguments put_without_epoch false_assertion wrong_rank_locked"),
-    ("c", 2, False, "cache_of_types"),
+    ("c", 2, False, "bandwidth_test cancelled_too_late cache_of_types"),
     ("c", 2, False, "handles_of_every_step"),
     ("c", 2, False, "windows_and_files"),
     ("c", 2, False, "freed_communicator"),

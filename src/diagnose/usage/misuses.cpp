@@ -24,7 +24,14 @@ bool follows_from_argument(const Record& record, const Misuse& misuse) {
          });
 }
 
-// Two receives into one buffer do no harm if they get the same data. Returns why they may, if so.
+bool sends_to(const Record& record, int peer) {
+  const auto to_peer = [&](const Channel& channel) { return channel.peer == peer; };
+  return std::any_of(record.communicators.begin(), record.communicators.end(), [&](auto& own) {
+    return std::any_of(own.sent.begin(), own.sent.end(), to_peer);
+  });
+}
+
+// Why two receives into the very same buffer may do no harm; empty if there is no sign of that.
 std::string excuse_for(const Evidence& evidence, int rank, const Misuse& misuse) {
   if (misuse.sender == no_peer) return "";
   for (int sender = std::max(misuse.sender, 0);
@@ -35,6 +42,9 @@ std::string excuse_for(const Evidence& evidence, int rank, const Misuse& misuse)
     if (std::find(peers.begin(), peers.end(), rank) != peers.end())
       return fmt::format(" Rank {} sends one buffer several times, so it may do no harm.", sender);
   }
+  // A loop that collects signals, as opposed to an exchange between neighbours.
+  if (misuse.site == misuse.other_site && !sends_to(*evidence.record(rank), misuse.sender))
+    return " That does no harm if the messages are only signals, which nothing reads.";
   return "";
 }
 

@@ -19,6 +19,9 @@ constexpr Rule before_buffer{
     "If it is not meant, look at how the displacements are summed.", false};
 constexpr Rule parts_overlap{Kind::invalid_argument, "A call must not write a byte twice.",
                              "Make each displacement at least the one before plus its count."};
+constexpr Rule byte_parts_overlap{Kind::invalid_argument, "A call must not write a byte twice.",
+                                  "The displacements of MPI_Alltoallw are in bytes, not elements.",
+                                  false};
 constexpr Rule own_part_differs{
     Kind::invalid_argument,
     "What a collective sends and what it receives must have the same sequence of basic types.",
@@ -115,8 +118,9 @@ void check_pieces(Inspection& it) {
       const auto& [b, b_peer] = all[next];
       if (!(a.written || b.written) || !share_bytes(a, b)) continue;
       if (a.written && b.written) {
-        it.breaks(parts_overlap, "the parts of recvbuf for ranks {} and {} share bytes",
-                  std::min(a_peer, b_peer), std::max(a_peer, b_peer));
+        it.breaks(std::string_view(it.name()).ends_with('w') ? byte_parts_overlap : parts_overlap,
+                  "the parts of recvbuf for ranks {} and {} share bytes", std::min(a_peer, b_peer),
+                  std::max(a_peer, b_peer));
       } else {
         note_aliasing(it);
       }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <string>
 #include <utility>
 
 namespace selvage::watch::checks {
@@ -22,6 +23,13 @@ Access read_memory(std::uintptr_t address, void* into, std::size_t bytes) {
   errno = programs_errno;
   if (refused) return Access::unknown;
   return read == static_cast<long>(bytes) ? Access::allowed : Access::denied;
+}
+
+std::uint64_t checksum_of(const Region& region) {
+  constexpr std::size_t most_bytes = 1 << 16;
+  std::string bytes(std::min<std::size_t>(region.end - region.start, most_bytes), '\0');
+  if (read_memory(region.start, bytes.data(), bytes.size()) != Access::allowed) return 0;
+  return std::hash<std::string>{}(bytes);
 }
 
 bool is_unmapped(std::uintptr_t address) {

@@ -17,6 +17,9 @@ inline Access access_to(std::uintptr_t address) {
   return read_memory(address, &byte, 1);
 }
 
+// Of the start of the region; 0 if that cannot be read.
+std::uint64_t checksum_of(const Region& region);
+
 // Whether nothing is mapped there, not even a device's memory.
 bool is_unmapped(std::uintptr_t address);
 

@@ -1,23 +1,16 @@
 #include "watch/checks/overlap.hpp"
 
 #include <algorithm>
-#include <string_view>
 #include <utility>
 
 #include "watch/checks/hooks.hpp"
 #include "watch/checks/memory.hpp"
+#include "watch/checks/overlap_verdicts.hpp"
 #include "watch/checks/rules.hpp"
 
 namespace selvage::watch::checks {
 namespace {
 
-constexpr Rule overlapping{
-    Kind::buffer_overlap,
-    "Until an operation is complete, no other may use the bytes that it writes, or write those "
-    "that it reads.",
-    "Give the receive a buffer of its own, or complete the earlier operation first. As it is, the "
-    "data depend on which message comes first."};
-constexpr Rule same_buffer = overlapping;  // counted apart, since it may turn out to be harmless
 constexpr Rule outlives_frame{
     Kind::buffer_reuse, "A receive may write to its buffer until it is complete.",
     "Receive into an array that lasts until the wait. In Fortran, an array section or expression "
@@ -93,64 +86,6 @@ const OpenRegions::Entry* conflict_of(const Region& region) {
   return entry == nullptr && region.written ? being_read.meeting(region) : entry;
 }
 
-struct Overlap {
-  const Site* site;
-  std::int64_t site_calls;
-  const char* argument;
-  Other other;
-  bool with_receive;
-  std::array<const Request*, 2> receives{};  // that have yet to complete, if it is put off
-};
-
-// Two receives may share a buffer if one is cancelled, so they are judged once both are complete.
-std::vector<Overlap>& put_off() {
-  static auto& all = *new std::vector<Overlap>;
-  return all;
-}
-
-bool receives_overlap = false;  // until two have, requests are spared a second look
-
-void report(const Overlap& overlap) {
-  const char* verb = overlap.with_receive ? "receives into" : "sends";
-  note_breach(overlap.other.sender != no_peer ? same_buffer : overlapping, *overlap.site,
-              overlap.site_calls, overlap.other,
-              "{} shares bytes with the buffer that the open {{other}} {}",
-              fmt::make_format_args(overlap.argument, verb));
-}
-
-void settle_overlaps(const Request& request) {
-  std::erase_if(put_off(), [&](Overlap& overlap) {
-    auto& [earlier, later] = overlap.receives;
-    if (earlier != &request && later != &request) return false;
-    if (request.operation.cancelled) return true;
-    (earlier == &request ? earlier : later) = nullptr;
-    if (earlier != nullptr || later != nullptr) return false;
-    report(overlap);
-    return true;
-  });
-}
-
-bool is_receive(const Request& request) {
-  return request.operation.role == Role::receive && !request.send;
-}
-
-// `receive` is the later request, if both are receives.
-void note_overlap(const Site& site, std::int64_t site_calls, const char* argument,
-                  const Region& region, const OpenRegions::Entry& entry,
-                  const Request* receive = nullptr) {
-  constexpr std::size_t most_put_off = 16;
-  const Operation& open = entry.request->operation;
-  const Region& theirs = entry.request->holdings.regions[entry.which];
-  const bool same = region.written && open.role == Role::receive && theirs.written &&
-                    theirs.start == region.start && theirs.end == region.end;
-  const Other other{open.site->index, "started", -1, same ? open.peer : no_peer};
-  const Overlap overlap{&site, site_calls,     argument,
-                        other, theirs.written, {entry.request, receive}};
-  if (receive == nullptr) return report(overlap);
-  receives_overlap = true;
-  if (put_off().size() < most_put_off) put_off().push_back(overlap);
-}
-
 // Benchmarks send one buffer many times and receive it into one, and no order changes the data.
 void note_repeated_send(const Operation& send, const Region& region) {
   constexpr std::size_t most_peers = 256;
@@ -216,16 +151,8 @@ bool repeats_bytes(const Region& region) {
 }
 
 void check_against_open(Inspection& it, const char* argument, const Region& region) {
-  if (const OpenRegions::Entry* entry = conflict_of(region)) {
-    // `opened` takes this up, when there is a request.
-    if (it.name() == std::string_view("MPI_Irecv") && is_receive(*entry->request)) {
-      receives_overlap = true;
-      return;
-    }
-    const Site& site = it.site();
-    note_overlap(site, site.calls + 1, argument, region, *entry);
-    it.warn_soon();
-  }
+  if (const OpenRegions::Entry* entry = conflict_of(region))
+    judge_overlap(it, argument, region, {*entry->request, entry->which});
 }
 
 void check_open_frames(Inspection& it, const void* callers_frame) {
@@ -265,17 +192,10 @@ void added(Request& request) {
 }
 
 void opened(Request& request) {
-  const Site& site = *request.operation.site;
   for (int which = 0; which < request.holdings.count; ++which) {
     const Region& region = request.holdings.regions[which];
-    if (const auto* entry =
-            request.persistent || receives_overlap ? conflict_of(region) : nullptr) {
-      const bool receives = is_receive(request) && is_receive(*entry->request);
-      if (request.persistent || receives) {
-        note_overlap(site, site.calls, request.persistent ? "a request's buffer" : "buf", region,
-                     *entry, receives ? &request : nullptr);
-      }
-    }
+    if (const auto* entry = request.persistent || overlaps_seen ? conflict_of(region) : nullptr)
+      judge_overlap(request, region, {*entry->request, entry->which});
     if (request.operation.role == Role::send) note_repeated_send(request.operation, region);
     list_for(region).add(request, which);
   }
@@ -292,7 +212,7 @@ const Operation* other_receive_on_channel(const Request& request) {
 }
 
 void finished(Request& request) {
-  if (receives_overlap) settle_overlaps(request);
+  if (overlaps_seen) settle_overlaps(request);
   Holdings& holdings = request.holdings;
   for (int which = 0; which < holdings.count; ++which) {
     if (holdings.places[which] >= 0)

@@ -32,7 +32,6 @@ constexpr Names origin_names{"origin_addr", "origin_count", "origin_datatype"};
 constexpr Names result_names{"result_addr", "result_count", "result_datatype"};
 
 constexpr std::size_t most_outgoing = 256;
-constexpr std::size_t most_bytes_summed = 1 << 16;
 constexpr std::size_t most_stored = 32;
 constexpr std::size_t most_reaches = 128;
 
@@ -46,13 +45,6 @@ struct Windows {
 Windows& windows() {
   static auto& all = *new Windows;
   return all;
-}
-
-// Of the start of the region; 0 if that cannot be read.
-std::uint64_t checksum_of(const Region& region) {
-  std::string bytes(std::min<std::size_t>(region.end - region.start, most_bytes_summed), '\0');
-  if (read_memory(region.start, bytes.data(), bytes.size()) != Access::allowed) return 0;
-  return std::hash<std::string>{}(bytes);
 }
 
 // Only the target knows its size and unit, so the diagnosis compares them with the furthest access.
