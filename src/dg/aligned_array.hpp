@@ -13,14 +13,15 @@ class AlignedArray {
   AlignedArray() = default;
   explicit AlignedArray(std::size_t size);
 
-  double* data() const { return values_.get(); }
-  double& operator[](std::size_t index) const { return values_.get()[index]; }
+  double* data() const { return first_; }
+  double& operator[](std::size_t index) const { return first_[index]; }
 
  private:
   struct Free {
     void operator()(double* values) const { std::free(values); }
   };
-  std::unique_ptr<double, Free> values_;
+  std::unique_ptr<double, Free> memory_;
+  double* first_ = nullptr;
 };
 
 }  // namespace selvage::dg
