@@ -69,7 +69,16 @@ SELVAGE_INLINE double largest_lane(Real values) {
 // A vector of the values at `offset` from an address for each lane. Each processor's own gather
 // instruction is slower than this.
 SELVAGE_INLINE Real gather(const std::array<const double*, lanes>& from, std::ptrdiff_t offset) {
-#if defined(__AVX2__) && !defined(__AVX512F__)
+#if defined(__AVX512F__)
+  __m512d values = _mm512_set1_pd(from[0][offset]);
+  unrolled<lanes - 1>([&](auto before) SELVAGE_INLINE_LAMBDA {
+    // GCC 12 would load into a register first, and then need the one port that shuffles.
+    asm("vbroadcastsd %1, %0%{%2%}"
+        : "+v"(values)
+        : "m"(from[before + 1][offset]), "Yk"(static_cast<__mmask8>(2 << before)));
+  });
+  return values;
+#elif defined(__AVX2__)
   const auto spread = [&](int lane) SELVAGE_INLINE_LAMBDA {
     return _mm256_broadcast_sd(from[lane] + offset);
   };
@@ -111,13 +120,6 @@ inline constexpr std::ptrdiff_t per_cache_line = 64 / sizeof(Real);
 SELVAGE_INLINE void prefetch(const Real* first, std::ptrdiff_t count) {
 #pragma GCC unroll 64
   for (std::ptrdiff_t i = 0; i < count; i += per_cache_line) __builtin_prefetch(first + i, 0, 2);
-}
-
-// Reads the vectors in order, which the hardware serves at the full rate of the memory.
-SELVAGE_INLINE void stream_in(const Real* first, std::ptrdiff_t count) {
-  for (std::ptrdiff_t i = 0; i < count; i += per_cache_line) {
-    [[maybe_unused]] const double read = *reinterpret_cast<const volatile double*>(first + i);
-  }
 }
 
 }  // namespace selvage::simd

@@ -4,7 +4,8 @@
 #include "dg/sweep.hpp"
 #include "physics/normal.hpp"
 
-// One batch's metrics, as the kernel reads them. line(direction, line)[layer] is a normal.
+// One batch's metrics, as the kernel reads them. line(direction, line)[layer] is
+// normal(direction, line, layer), and is valid until the next line is asked for.
 namespace selvage::dg {
 
 // Any mesh's.
@@ -13,7 +14,7 @@ class GeneralMetrics {
   using Real = simd::Real;
   using Normal = physics::Normal<Dimension>;
   static constexpr int layers = MetricLayout{Dimension, N}.layers();
-  static constexpr int lines = power(N, Dimension - 1);
+  static constexpr bool can_be_linear = Dimension == 3 && N > 2;
 
  public:
   static constexpr bool is_box = false;
@@ -25,18 +26,33 @@ class GeneralMetrics {
     normals_ = reinterpret_cast<const Normal*>(stored);
     inverse_jacobians_ = stored + layout.inverse_jacobian(0);
     stored_size_ = layout.batch_stride();
-    line_stride_ = layout.form >= MetricForm::linear ? layers : 0;
-    direction_stride_ = layout.form >= MetricForm::linear ? lines * layers : layers;
-    if constexpr (Dimension == 3 && N > 2) {
-      if (layout.form != MetricForm::linear) return;
-      auto* const formed = reinterpret_cast<Normal*>(sweep.formed_normals);
-      form_normals(normals_, sweep.constants->nodes, formed);
-      normals_ = formed;
-    }
+    line_stride_ = layout.form == MetricForm::nodal ? layers : 0;
+    direction_stride_ = layout.terms() * layers;
+    linear_ = layout.form == MetricForm::linear;
+    nodes_ = sweep.constants->nodes.data();
+    formed_ = reinterpret_cast<Normal*>(sweep.formed_normals);
   }
 
-  SELVAGE_INLINE const Normal* line(int direction, std::ptrdiff_t index) const {
-    return normals_ + direction * direction_stride_ + index * line_stride_;
+  SELVAGE_INLINE const Normal* line(int direction, std::size_t index) const {
+    if (!can_be_linear || !linear_) return stored(direction, index);
+    const Normal* const terms = linear_terms(direction);
+    const Real first(nodes_[index % N]);
+    const Real second(nodes_[index / N]);
+    for (int layer = 0; layer < N; ++layer) formed_[layer] = form(terms + layer, first, second);
+    return formed_;
+  }
+  SELVAGE_INLINE Normal normal(int direction, std::size_t index, std::ptrdiff_t layer) const {
+    if (!can_be_linear || !linear_) return copy(stored(direction, index)[layer]);
+    return form(linear_terms(direction) + layer, Real(nodes_[index % N]), Real(nodes_[index / N]));
+  }
+  // For node (i, j) of a face. Nothing is fused, so that the bits are the same however a cell
+  // numbers its nodes.
+  SELVAGE_INLINE Normal face_normal(int direction, std::ptrdiff_t i, std::ptrdiff_t j,
+                                    int side) const {
+    const int layer = side * (layers - 1);
+    if (!can_be_linear || !linear_) return copy(stored(direction, j * N + i)[layer]);
+    const Normal* const terms = linear_terms(direction) + layer;
+    return terms[0] + (terms[N] * Real(nodes_[i]) + terms[2 * N] * Real(nodes_[j]));
   }
   SELVAGE_INLINE Real inverse_jacobian(std::ptrdiff_t node) const {
     return inverse_jacobians_[node];
@@ -48,28 +64,29 @@ class GeneralMetrics {
 #pragma GCC unroll 1
     for (std::ptrdiff_t i = 0; i < share; i += simd::per_cache_line) simd::prefetch(first + i, 1);
   }
-  bool lines_are_alike() const { return line_stride_ == 0; }
+  bool lines_are_alike() const { return line_stride_ == 0 && !linear_; }
   const GeneralMetrics& general() const { return *this; }
 
  private:
-  // Nothing is fused, so that a face's normals have the same bits however a cell numbers its nodes.
-  [[gnu::noinline]] static void form_normals(const Normal* __restrict terms, const Row& nodes,
-                                             Normal* __restrict formed) {
-    for (int direction = 0; direction < 3; ++direction, terms += 3 * N, formed += lines * N) {
-      for (int layer = 0; layer < N; ++layer) {
-        for (int d = 0; d < 3; ++d) {
-          const Real mean = terms[layer][d];
-          std::array<Real, N> first;
-          for (int i = 0; i < N; ++i) first[i] = terms[N + layer][d] * Real(nodes[i]);
-          for (int j = 0; j < N; ++j) {
-            const Real second = terms[2 * N + layer][d] * Real(nodes[j]);
-            for (int i = 0; i < N; ++i) {
-              formed[(j * N + i) * N + layer].components[d] = mean + (first[i] + second);
-            }
-          }
-        }
-      }
+  SELVAGE_INLINE const Normal* stored(int direction, std::ptrdiff_t index) const {
+    return normals_ + direction * direction_stride_ + index * line_stride_;
+  }
+  SELVAGE_INLINE const Normal* linear_terms(int direction) const {
+    return normals_ + direction * 3 * N;
+  }
+  // GCC would move a whole normal through memory.
+  SELVAGE_INLINE static Normal copy(const Normal& from) {
+    Normal n;
+    for (int d = 0; d < Dimension; ++d) n.components[d] = from[d];
+    return n;
+  }
+  SELVAGE_INLINE static Normal form(const Normal* terms, Real first, Real second) {
+    Normal n;
+    for (int d = 0; d < Dimension; ++d) {
+      n.components[d] =
+          simd::fused(terms[N][d], first, simd::fused(terms[2 * N][d], second, terms[0][d]));
     }
+    return n;
   }
 
   const Normal* normals_;
@@ -77,6 +94,9 @@ class GeneralMetrics {
   std::size_t stored_size_;
   std::ptrdiff_t line_stride_;
   std::ptrdiff_t direction_stride_;
+  bool linear_;
+  const double* nodes_;
+  Normal* formed_;
 };
 
 // A box's, whose zeros need no arithmetic.
@@ -104,6 +124,14 @@ class BoxMetrics {
                                       std::ptrdiff_t /*index*/) const {
     constexpr int entry = layout.normal(Direction, 0, 0) + Direction;
     return {stored_[entry]};
+  }
+  SELVAGE_INLINE auto normal(auto direction, std::ptrdiff_t /*index*/,
+                             std::ptrdiff_t /*layer*/) const {
+    return line(direction, 0)[0];
+  }
+  SELVAGE_INLINE auto face_normal(auto direction, std::ptrdiff_t /*i*/, std::ptrdiff_t /*j*/,
+                                  int /*side*/) const {
+    return line(direction, 0)[0];
   }
   SELVAGE_INLINE Real inverse_jacobian(std::ptrdiff_t /*node*/) const {
     constexpr int entry = layout.inverse_jacobian(0);

@@ -17,13 +17,45 @@ std::vector<Point> centres_of(const grid::Subdomain& subdomain) {
   return centres;
 }
 
+// The cells that were cut from one triangle or tetrahedron all touch each other. They take one
+// centre, so that bisection keeps them in one batch with the faces between them.
+void merge_centres_of_cliques(const grid::Subdomain& subdomain, std::vector<Point>& centres) {
+  const auto neighbours = [&](int cell) {
+    std::array<int, 6> cells{-1, -1, -1, -1, -1, -1};
+    for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
+      const grid::FaceLink& link = subdomain.link(cell, face);
+      if (link.kind == grid::FaceLink::Kind::local) cells[face] = link.index;
+    }
+    return cells;
+  };
+  std::vector<int> clique;
+  for (int cell = 0; cell < subdomain.cells(); ++cell) {
+    const std::array<int, 6> ours = neighbours(cell);
+    clique.assign(1, cell);
+    for (const int other : ours) {
+      if (other <= cell) continue;
+      const auto shared = std::ranges::count_if(neighbours(other), [&](int third) {
+        return third >= 0 && std::ranges::find(ours, third) != ours.end();
+      });
+      if (shared >= subdomain.dimension - 1) clique.push_back(other);
+    }
+    if (std::ssize(clique) != subdomain.dimension + 1) continue;
+    Point mean{};
+    for (const int member : clique) {
+      for (int d = 0; d < 3; ++d) mean[d] += centres[member][d] / (subdomain.dimension + 1);
+    }
+    for (const int member : clique) centres[member] = mean;
+  }
+}
+
 // Where a cell lies in a block of cells that are all turned the same way.
 struct GridPlace {
   int block = -1;
   std::array<int, 3> index{};
 };
 
-// Blocks too small to fill rows of batches get no number.
+// Blocks too small to fill rows of batches get no number. Nor do the ragged chains of cells that
+// happen to be turned alike in an unstructured mesh.
 std::vector<GridPlace> find_blocks(const grid::Subdomain& subdomain, int lanes) {
   std::vector<GridPlace> places(subdomain.cells());
   std::vector<bool> reached(subdomain.cells());
@@ -32,11 +64,13 @@ std::vector<GridPlace> find_blocks(const grid::Subdomain& subdomain, int lanes) 
     if (reached[seed]) continue;
     reached[seed] = true;
     members.assign(1, seed);
+    std::int64_t unaligned_faces = 0;
     for (std::size_t next = 0; next < members.size(); ++next) {
       for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
         const grid::FaceLink& link = subdomain.link(members[next], face);
-        const bool aligned = link.kind == grid::FaceLink::Kind::local && link.face == (face ^ 1) &&
-                             link.orientation == 0;
+        if (link.kind != grid::FaceLink::Kind::local) continue;
+        const bool aligned = link.face == (face ^ 1) && link.orientation == 0;
+        unaligned_faces += aligned ? 0 : 1;
         if (!aligned || reached[link.index]) continue;
         reached[link.index] = true;
         places[link.index].index = places[members[next]].index;
@@ -45,6 +79,7 @@ std::vector<GridPlace> find_blocks(const grid::Subdomain& subdomain, int lanes) 
       }
     }
     if (std::ssize(members) < power(lanes, 2) * subdomain.dimension) continue;
+    if (2 * unaligned_faces > std::ssize(members) * subdomain.dimension) continue;
     for (const int cell : members) places[cell].block = seed;
   }
   return places;
@@ -89,7 +124,10 @@ std::vector<int> order_in_rows(const grid::Subdomain& subdomain,
 
 // Halves the cells along their widest extent, down to single batches, which keeps neighbours close.
 void order_by_bisection(const std::vector<Point>& centres, int lanes, std::span<int> cells) {
-  if (std::ssize(cells) <= lanes) return;
+  if (std::ssize(cells) <= lanes) {
+    std::ranges::sort(cells);  // neighbours in the file are often turned alike
+    return;
+  }
   Point extent{};
   for (int d = 0; d < 3; ++d) {
     const auto [low, high] = std::minmax_element(
@@ -98,8 +136,9 @@ void order_by_bisection(const std::vector<Point>& centres, int lanes, std::span<
   }
   const auto axis = std::max_element(extent.begin(), extent.end()) - extent.begin();
   const std::size_t half = (cells.size() / lanes + 1) / 2 * lanes;
-  std::nth_element(cells.begin(), cells.begin() + half, cells.end(),
-                   [&](int a, int b) { return centres[a][axis] < centres[b][axis]; });
+  std::nth_element(cells.begin(), cells.begin() + half, cells.end(), [&](int a, int b) {
+    return std::tie(centres[a][axis], centres[a]) < std::tie(centres[b][axis], centres[b]);
+  });
   order_by_bisection(centres, lanes, cells.first(half));
   order_by_bisection(centres, lanes, cells.subspan(half));
 }
@@ -110,7 +149,8 @@ Batches::Batches(const grid::Subdomain& subdomain, int lanes)
     : lanes_(lanes), places_(subdomain.cells()) {
   std::vector<bool> needs_halo(subdomain.cells());
   for (const grid::CellFace& shared : subdomain.halo_faces) needs_halo[shared.cell] = true;
-  const std::vector<Point> centres = centres_of(subdomain);
+  std::vector<Point> centres = centres_of(subdomain);
+  merge_centres_of_cliques(subdomain, centres);
   const std::vector<GridPlace> places = find_blocks(subdomain, lanes);
 
   for (const bool border : {false, true}) {

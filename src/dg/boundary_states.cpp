@@ -13,6 +13,11 @@ BoundaryStates::BoundaryStates(const grid::Subdomain& subdomain, const Problem& 
       problem_(problem),
       shape_(shape),
       values_(problem.equation.variables()) {
+  for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
+    for (int at = 0; at < shape.face_nodes(); ++at) {
+      cell_nodes_.push_back(cell_node(shape.order, face, at));
+    }
+  }
   // In the kernel's order, so that a batch's faces lie together.
   for (int batch = 0; batch < batches.count(); ++batch) {
     for (int face = 0; face < subdomain.faces_per_cell(); ++face) {
@@ -85,16 +90,25 @@ void BoundaryStates::update_face(std::size_t index, const Fields& state) {
   if (condition.type == BoundaryType::state) return;
 
   const physics::Equation& equation = problem_.equation;
-  for (int at = 0; at < shape_.face_nodes(); ++at) {
-    const std::size_t node = index * shape_.face_nodes() + at;
-    state.read(cell, cell_node(shape_.order, face, at), values_);
-    if (condition.type == BoundaryType::slip_wall || condition.type == BoundaryType::wall) {
-      equation.reflect(values_, normals_[node]);
-    } else if (condition.given.evaluate) {
-      equation.impose_pressure_if_subsonic(values_, normals_[node], pressures_[node]);
+  const int face_nodes = shape_.face_nodes();
+  const int lanes = shape_.lanes;
+  const int node_doubles = shape_.variables * lanes;
+  for (int field = 0; field < shape_.fields; ++field) {
+    const std::span values(values_.data(), shape_.variables);
+    const double* const inside = state[field].start(cell);
+    double* outside = &outside_[field * field_doubles_ + place(index, 0)];
+    for (int at = 0; at < face_nodes; ++at, outside += node_doubles) {
+      const std::size_t node = index * face_nodes + at;
+      const double* const from = inside + cell_nodes_[face * face_nodes + at] * node_doubles;
+      for (std::size_t v = 0; v < values.size(); ++v) values[v] = from[v * lanes];
+      // Only a gas, which is one field, has walls and pressures.
+      if (condition.type == BoundaryType::slip_wall || condition.type == BoundaryType::wall) {
+        equation.reflect(values, normals_[node]);
+      } else if (condition.given.evaluate) {
+        equation.impose_pressure_if_subsonic(values, normals_[node], pressures_[node]);
+      }
+      for (std::size_t v = 0; v < values.size(); ++v) outside[v * lanes] = values[v];
     }
-    double* const outside = &outside_[place(index, at)];
-    for (int v = 0; v < std::ssize(values_); ++v) outside[offset_of(v)] = values_[v];
   }
 }
 

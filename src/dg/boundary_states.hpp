@@ -40,6 +40,7 @@ class BoundaryStates {
   const Problem& problem_;
   Shape shape_;
   std::vector<grid::CellFace> faces_;
+  std::vector<int> cell_nodes_;    // [face of a cell][node]
   std::vector<Point> normals_;     // [face][node], of unit length
   std::vector<double> pressures_;  // likewise, for those imposed at an outflow
   std::int64_t field_doubles_ = 0;

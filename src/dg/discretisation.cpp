@@ -102,7 +102,7 @@ struct Discretisation::Parts {
         source(problem.source, geometry, batches, shape, subdomain.cells()),
         slots(shape.fields * plan.slots * shape.slot_doubles()),
         scratch(kernel.scratch_doubles),
-        formed_normals(MetricLayout{shape.dimension, shape.order}.size() * shape.lanes),
+        formed_normals(shape.order * shape.dimension * shape.lanes),
         origins(first_peer + subdomain.peers.size()) {
     if (problem.scheme.blends()) blending.emplace(subdomain, batches, shape.lanes);
     passes.push_back({shape.values_per_face() + (blending ? 1 : 0), &Parts::pack_states,

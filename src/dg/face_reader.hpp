@@ -7,6 +7,41 @@
 
 namespace selvage::dg {
 
+// Walks over a face whose lanes each come from a place of their own.
+template <int N>
+class LaneWalk {
+ public:
+  SELVAGE_INLINE LaneWalk(PieceRange range, const Piece* pieces, const double* const* origins) {
+    simd::unrolled<simd::lanes>([&](auto lane) SELVAGE_INLINE_LAMBDA {
+      const Piece& piece = pieces[range.first + range.piece_of(lane)];
+      from_[lane] = origins[piece.origin] + piece.offset + piece.from_lane[lane];
+      to_next_node_[lane] = piece.stride_i;
+      to_next_row_[lane] = piece.stride_j - N * piece.stride_i;
+    });
+  }
+
+  SELVAGE_INLINE simd::Real read(int variable) const {
+    return simd::gather(from_, variable * simd::lanes);
+  }
+  SELVAGE_INLINE void next_node() { advance(to_next_node_); }
+  SELVAGE_INLINE void next_row() { advance(to_next_row_); }
+
+ private:
+  using Steps = std::array<std::ptrdiff_t, simd::lanes>;
+
+  SELVAGE_INLINE void advance(const Steps& steps) {
+    simd::unrolled<simd::lanes>([&](auto lane) SELVAGE_INLINE_LAMBDA {
+      const double* next = from_[lane] + steps[lane];
+      asm("" : "+r"(next));  // or the pointers go into a vector, and have to be taken out again
+      from_[lane] = next;
+    });
+  }
+
+  std::array<const double*, simd::lanes> from_;
+  Steps to_next_node_;
+  Steps to_next_row_;
+};
+
 // What lies across one face of a batch, put together from the plan's pieces.
 template <int Variables, int N, int Dimension>
 class FaceReader {
@@ -17,26 +52,38 @@ class FaceReader {
   using Values = std::array<simd::Real, Variables>;
   using Face = std::array<Values, rows * N>;
 
-  // Values that already lie lane for lane are read in place, and others are copied to `room`.
   SELVAGE_INLINE FaceReader(PieceRange range, const Piece* pieces, const double* const* origins,
-                            Face& room) {
-    const Piece& piece = pieces[range.first];
-    if (range.lane_for_lane) {
-      start_ = origins[piece.origin] + piece.offset;
-      stride_i_ = piece.stride_i;
-      stride_j_ = piece.stride_j;
-    } else {
-      copy(range, pieces, origins, reinterpret_cast<double*>(room.data()));
-      start_ = reinterpret_cast<const double*>(room.data());
-    }
-  }
+                            Face& room)
+      : range_(range),
+        pieces_(pieces),
+        origins_(origins),
+        room_(reinterpret_cast<double*>(room.data())) {}
 
-  // Calls visit(i, j, values across) for node j * N + i of the face.
+  // Calls visit(i, j, values across) for node j * N + i of the face. Values that already lie lane
+  // for lane are read in place, and others are copied to the room first. With `Gathers`, scattered
+  // ones are fetched as they are visited, which hides that work but compiles `visit` twice.
+  template <bool Gathers = false>
   SELVAGE_INLINE void for_each(const auto& visit) const {
+    if constexpr (Gathers) {
+      if (!range_.lane_for_lane && range_.count > few_pieces) {
+        return gather_each({range_, pieces_, origins_}, visit);
+      }
+    }
+    const double* start = room_;
+    std::ptrdiff_t stride_i = node_doubles;
+    std::ptrdiff_t stride_j = N * node_doubles;
+    if (range_.lane_for_lane) {
+      const Piece& piece = pieces_[range_.first];
+      start = origins_[piece.origin] + piece.offset;
+      stride_i = piece.stride_i;
+      stride_j = piece.stride_j;
+    } else {
+      copy(range_, pieces_, origins_, room_);
+    }
     for (std::ptrdiff_t j = 0; j < rows; ++j) {
 #pragma GCC unroll 1
       for (std::ptrdiff_t i = 0; i < N; ++i) {
-        const double* const from = start_ + i * stride_i_ + j * stride_j_;
+        const double* const from = start + i * stride_i + j * stride_j;
         Values values;
         // A message need not be aligned.
         for (int v = 0; v < Variables; ++v) {
@@ -53,13 +100,41 @@ class FaceReader {
     }
   }
 
-#ifdef SELVAGE_MOVES_LANES
-  // Neighbours tend to share a batch, so this takes one load and one move for each piece.
   [[gnu::noinline]] static void copy(PieceRange range, const Piece* pieces,
                                      const double* const* origins, double* __restrict to) {
+#ifdef SELVAGE_MOVES_LANES
+    if (range.count <= few_pieces) return copy_by_piece(range, pieces, origins, to);
+#endif
+    gather_each({range, pieces, origins},
+                [&](auto /*i*/, auto /*j*/, const Values& values) SELVAGE_INLINE_LAMBDA {
+                  for (int v = 0; v < Variables; ++v)
+                    values[v].store_unaligned(to + v * simd::lanes);
+                  to += node_doubles;
+                });
+  }
+
+ private:
+  SELVAGE_INLINE static void gather_each(LaneWalk<N> walk, const auto& visit) {
+#pragma GCC unroll 1
+    for (std::ptrdiff_t j = 0; j < rows; ++j, walk.next_row()) {
+#pragma GCC unroll 1
+      for (std::ptrdiff_t i = 0; i < N; ++i, walk.next_node()) {
+        Values values;
+        simd::unrolled<Variables>([&](auto v) SELVAGE_INLINE_LAMBDA { values[v] = walk.read(v); });
+        visit(i, j, values);
+      }
+    }
+  }
+
+#ifdef SELVAGE_MOVES_LANES
+  static constexpr int few_pieces = 3;
+
+  // Where the neighbours share a few batches, this takes one load and one move for each.
+  SELVAGE_INLINE static void copy_by_piece(PieceRange range, const Piece* pieces,
+                                           const double* const* origins, double* __restrict to) {
     pieces += range.first;
-    std::array<simd::LaneMove, simd::lanes> moves;
-    std::array<const double*, simd::lanes> starts;
+    std::array<simd::LaneMove, few_pieces> moves;
+    std::array<const double*, few_pieces> starts;
     for (int p = 0; p < range.count; ++p) {
       moves[p] = simd::LaneMove(pieces[p].from_lane.data(), pieces[p].lanes);
       starts[p] = origins[pieces[p].origin] + pieces[p].offset;
@@ -81,37 +156,13 @@ class FaceReader {
     }
   }
 #else
-  [[gnu::noinline]] static void copy(PieceRange range, const Piece* pieces,
-                                     const double* const* origins, double* __restrict to) {
-    std::array<const double*, simd::lanes> from;
-    std::array<std::ptrdiff_t, simd::lanes> next_node;
-    std::array<std::ptrdiff_t, simd::lanes> next_row;
-    for (int lane = 0; lane < simd::lanes; ++lane) {
-      const Piece& piece = pieces[range.first + range.piece_of(lane)];
-      from[lane] = origins[piece.origin] + piece.offset + piece.from_lane[lane];
-      next_node[lane] = piece.stride_i;
-      next_row[lane] = piece.stride_j;
-    }
-#pragma GCC unroll 1
-    for (int j = 0; j < rows; ++j) {
-#pragma GCC unroll 1
-      for (int i = 0; i < N; ++i, to += node_doubles) {
-        std::array<const double*, simd::lanes> node;
-        simd::unrolled<simd::lanes>([&](auto lane) SELVAGE_INLINE_LAMBDA {
-          node[lane] = from[lane] + i * next_node[lane] + j * next_row[lane];
-        });
-        for (int v = 0; v < Variables; ++v) {
-          simd::gather(node, v * simd::lanes).store_unaligned(to + v * simd::lanes);
-        }
-      }
-    }
-  }
+  static constexpr int few_pieces = 0;
 #endif
 
- private:
-  const double* start_;
-  std::ptrdiff_t stride_i_ = node_doubles;
-  std::ptrdiff_t stride_j_ = N * node_doubles;
+  PieceRange range_;
+  const Piece* pieces_;
+  const double* const* origins_;
+  double* room_;
 };
 
 // The node of a cell that is node (i, j) of the face on one side of a direction.

@@ -27,7 +27,6 @@ class UpdateKernel {
   static constexpr int variables = Physics::variables;
   static constexpr int nodes = power(N, dimension);
   static constexpr int face_nodes = power(N, dimension - 1);
-  static constexpr int last_layer = N == 1 ? 1 : N - 1;
   static constexpr bool gas = physics::GasFluxes<Physics>;
   using Reader = FaceReader<variables, N, dimension>;
   using ViscousReader = FaceReader<dimension + 1, N, dimension>;
@@ -119,20 +118,20 @@ class UpdateKernel {
     const Metrics metrics = metrics_;
     const State* const u = u_;
     const Derived* const derived = scratch_.derived.data();
-    const auto normal = [&](std::ptrdiff_t line) SELVAGE_INLINE_LAMBDA {
-      return metrics.line(along<Direction>, line)[side * last_layer] * outward;
+    const auto normal = [&](std::ptrdiff_t i, std::ptrdiff_t j) SELVAGE_INLINE_LAMBDA {
+      return metrics.face_normal(along<Direction>, i, j, side) * outward;
     };
     if (kind == FaceFlux::rusanov || kind == FaceFlux::central) {
       const Real upwinding(kind == FaceFlux::rusanov ? 1.0 : 0.0);
-      across.for_each([&](auto i, auto j, const State& theirs) SELVAGE_INLINE_LAMBDA {
+      const auto visit = [&](auto i, auto j, const State& theirs) SELVAGE_INLINE_LAMBDA {
         const std::ptrdiff_t node = node_of_face<N, Direction>(i, j, side);
-        flux[j * N + i] =
-            physics_.rusanov(u[node], derived[node], theirs, normal(j * N + i), upwinding);
-      });
+        flux[j * N + i] = physics_.rusanov(u[node], derived[node], theirs, normal(i, j), upwinding);
+      };
+      across.template for_each<(gas && !Metrics::is_box)>(visit);
     } else if constexpr (gas) {
       across.for_each([&](auto i, auto j, const State& theirs) SELVAGE_INLINE_LAMBDA {
         physics::Normal<dimension> n;
-        for (int d = 0; d < dimension; ++d) n.components[d] = normal(j * N + i)[d];
+        for (int d = 0; d < dimension; ++d) n.components[d] = normal(i, j)[d];
         face_flux(physics_, kind, u[node_of_face<N, Direction>(i, j, side)], theirs, n,
                   flux[j * N + i]);
       });
@@ -146,11 +145,12 @@ class UpdateKernel {
     const auto& ours =
         reinterpret_cast<const typename ViscousReader::Face*>(sweep_.viscous_fluxes)[index];
     ViscousReader(across.ranges[index], across.pieces, across.origins, scratch_.viscous_room)
-        .for_each([&](auto i, auto j, const auto& theirs) SELVAGE_INLINE_LAMBDA {
-          for (int v = 0; v <= dimension; ++v) {
-            flux[j * N + i][v + 1] += ours[j * N + i][v] - theirs[v];
-          }
-        });
+        .template for_each<!Metrics::is_box>(
+            [&](auto i, auto j, const auto& theirs) SELVAGE_INLINE_LAMBDA {
+              for (int v = 0; v <= dimension; ++v) {
+                flux[j * N + i][v + 1] += ours[j * N + i][v] - theirs[v];
+              }
+            });
   }
 
   // The last direction starts the increment.

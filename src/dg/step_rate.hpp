@@ -18,13 +18,13 @@ template <int Dimension, int N, class State>
 #pragma GCC unroll 1
   for (int at = 0; at < count; ++at) {
     const int node = N == 1 ? 0 : at;
-    std::array<const physics::Normal<Dimension>*, Dimension> n;
+    std::array<physics::Normal<Dimension>, Dimension> n;
     Real sum(0.0);
     simd::unrolled<Dimension>([&](auto d) SELVAGE_INLINE_LAMBDA {
-      n[d] = metrics.line(d, line_of(N, d, node)) + (N == 1 ? at : layer_of(N, d, node));
-      sum += n[d]->length_squared();
+      n[d] = metrics.normal(d, line_of(N, d, node), N == 1 ? at : layer_of(N, d, node));
+      sum += n[d].length_squared();
       for (int e = 0; e < d; ++e) {
-        sum = simd::fused(Real(2.0), simd::abs(n[d]->dot(n[e]->components.data())), sum);
+        sum = simd::fused(Real(2.0), simd::abs(n[d].dot(n[e].components.data())), sum);
       }
     });
     const Real inverse_jacobian = metrics.inverse_jacobian(node);
@@ -48,7 +48,7 @@ template <int N, class Physics, class Metrics>
   std::array<std::array<Real, layers>, dimension> lengths;
   simd::unrolled<dimension>([&](auto d) SELVAGE_INLINE_LAMBDA {
     for (int layer = 0; layer < layers; ++layer)
-      lengths[d][layer] = metrics.line(d, 0)[layer].length();
+      lengths[d][layer] = metrics.normal(d, 0, layer).length();
   });
   std::array<Real, dimension> fastest;
   fastest.fill(Real(0.0));
@@ -61,7 +61,7 @@ template <int N, class Physics, class Metrics>
     const Real signal = physics.signal_speed(derived);
     simd::unrolled<dimension>([&](auto d) SELVAGE_INLINE_LAMBDA {
       const int layer = N == 1 ? at : layer_of(N, d, node);
-      auto n = metrics.line(d, line_of(N, d, node))[layer];
+      auto n = metrics.normal(d, line_of(N, d, node), layer);
       const Real length = metrics.lines_are_alike() ? lengths[d][layer] : n.length();
       const Real speed = simd::fused(signal, length, simd::abs(physics.flow(u[node], derived, n)));
       fastest[d] = simd::max(fastest[d], speed * metrics.inverse_jacobian(node));

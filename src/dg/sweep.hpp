@@ -59,7 +59,7 @@ struct Sweep {
   const double* metrics = nullptr;
   double* slots = nullptr;
   double* scratch = nullptr;
-  double* formed_normals = nullptr;  // room for one batch's, if their form is linear
+  double* formed_normals = nullptr;  // room for one line's, if their form is linear
   const FaceTask* tasks = nullptr;
   const Piece* pieces = nullptr;
   const Piece* distant = nullptr;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <tuple>
 
 #include "dg/batch_metrics.hpp"
 #include "dg/face_reader.hpp"
@@ -71,13 +72,14 @@ class ViscousKernel {
     const Real factor(side == 0 ? constants_.lift / 2 : -constants_.lift / 2);
     Reader(across.ranges[batch_ * 2 * dimension + face], across.pieces, across.origins,
            scratch_.room)
-        .for_each([&](auto i, auto j, const State& state) SELVAGE_INLINE_LAMBDA {
-          Values theirs = viscous_.primitives(state);
-          const Values& ours = scratch_.primitives[node_of_face<N, Direction>(i, j, side)];
-          for (int v = 0; v < variables; ++v) {
-            scratch_.face_values[face][j * N + i][v] = factor * (ours[v] + theirs[v]);
-          }
-        });
+        .template for_each<!Metrics::is_box>(
+            [&](auto i, auto j, const State& state) SELVAGE_INLINE_LAMBDA {
+              Values theirs = viscous_.primitives(state);
+              const Values& ours = scratch_.primitives[node_of_face<N, Direction>(i, j, side)];
+              for (int v = 0; v < variables; ++v) {
+                scratch_.face_values[face][j * N + i][v] = factor * (ours[v] + theirs[v]);
+              }
+            });
   }
 
   // In 3D the first two directions go plane by plane, which stays in the first-level cache.
@@ -137,9 +139,11 @@ class ViscousKernel {
             return scratch_.in_plane[d][j * N + i];
           }
         };
-        const auto normal = [&](auto d) SELVAGE_INLINE_LAMBDA {
-          const std::ptrdiff_t line = d == 0 ? plane * N + j : d == 1 ? plane * N + i : j * N + i;
-          return metrics_.line(d, line)[d == 0 ? i : d == 1 ? j : plane];
+        auto n0 = metrics_.normal(along<0>, plane * N + j, i);
+        auto n1 = metrics_.normal(along<1>, plane * N + i, j);
+        auto n2 = metrics_.normal(along<dimension - 1>, j * N + i, plane);  // unused in 2D
+        const auto normal = [&](auto d) SELVAGE_INLINE_LAMBDA -> auto& {
+          return std::get<d>(std::tie(n0, n1, n2));
         };
         typename Viscous::Vectors gradients;
         simd::unrolled<dimension>([&](auto c) SELVAGE_INLINE_LAMBDA {
@@ -157,8 +161,7 @@ class ViscousKernel {
         auto flux =
             viscous_.flux(scratch_.primitives[node], gradients, metrics_.inverse_jacobian(node));
         simd::unrolled<dimension>([&](auto d) SELVAGE_INLINE_LAMBDA {
-          auto n = normal(d);
-          for (int v = 0; v < variables; ++v) entry(d)[v] = n.dot(flux[v].data());
+          for (int v = 0; v < variables; ++v) entry(d)[v] = normal(d).dot(flux[v].data());
         });
       }
     }

@@ -29,12 +29,15 @@ struct MeanSeries {
   simd::Real spread;  // the larger f squared
 };
 
-SELVAGE_INLINE MeanSeries mean_series(const auto& a, const auto& b) {
+SELVAGE_INLINE simd::Real product_of_sums(const auto& a, const auto& b) {
+  return (a.density + b.density) * (a.beta + b.beta);
+}
+
+SELVAGE_INLINE MeanSeries mean_series(const auto& a, const auto& b, simd::Real inverse_product) {
   using simd::fused;
   using simd::Real;
   const Real densities = a.density + b.density;
   const Real betas = a.beta + b.beta;
-  const Real inverse_product = Real(1.0) / (densities * betas);
   const Real inverse_betas = inverse_product * densities;
   const Real f = (b.density - a.density) * (inverse_product * betas);
   const Real g = (b.beta - a.beta) * inverse_betas;
@@ -48,6 +51,10 @@ SELVAGE_INLINE MeanSeries mean_series(const auto& a, const auto& b) {
   Real beta = fused(gg, Real(1.0 / 11), Real(1.0 / 9));
   for (const double term : {1.0 / 7, 1.0 / 5, 1.0 / 3, 1.0}) beta = fused(gg, beta, Real(term));
   return {{densities * density, inverse_betas * beta}, simd::max(ff, gg)};
+}
+
+SELVAGE_INLINE MeanSeries mean_series(const auto& a, const auto& b) {
+  return mean_series(a, b, simd::Real(1.0) / product_of_sums(a, b));
 }
 
 SELVAGE_INLINE Logarithms logarithms(const auto& point) {
