@@ -16,7 +16,7 @@ SELVAGE_ROW(Event, serial, thread, kind, site, communicator, peer, tag, ordinal)
 SELVAGE_ROW(HeldLock, peer, exclusive, site)
 SELVAGE_ROW(SiteTime, site, time, usual_time, sent, moved, completed_at)
 SELVAGE_ROW(Stretch, from, to, after_failed_poll, count, work, least_work)
-SELVAGE_ROW(MessageSample, started, completed, bytes, work_at_start, work_at_end, tag)
+SELVAGE_ROW(MessageSample, started, completed, bytes, work_at_start, work_at_end, tag, match)
 SELVAGE_ROW(Stream, site, direction, peer, count, bytes, least_bytes, most_bytes, cartesian, block,
             stride, samples)
 SELVAGE_ROW(StackTime, path, samples, time)

@@ -80,6 +80,11 @@ void drop_start_up(std::vector<Frame>& frames) {
   }
 }
 
+bool is_main(const Frame& frame) {
+  return (frame.function == "main" || frame.function == "main program") && !is_shared(frame) &&
+         !is_well_known(frame);
+}
+
 }  // namespace
 
 std::int64_t modification_time(const std::string& module) {
@@ -100,6 +105,8 @@ std::vector<Frame> LineFinder::frames(const Record& record, const CallPath& path
       // One binding of MPI may be built on another.
       if (!frames.empty() || call.empty() || !is_mpi(frame)) frames.push_back(std::move(frame));
     }
+    // What lies beyond is dropped, and the C library's lines are slow to read.
+    if (!frames.empty() && is_main(frames.back())) break;
   }
   mark_libraries(frames);
   drop_start_up(frames);

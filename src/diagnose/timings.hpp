@@ -37,6 +37,7 @@ struct MessageSample {
   std::int64_t work_at_start = 0;
   std::int64_t work_at_end = 0;
   int tag = 0;
+  std::uint64_t match = 0;  // the same at the message's other end; 0 if that is not known
 };
 
 enum class Direction { send, receive, put };
@@ -77,6 +78,9 @@ struct Timings {
   std::vector<StackTime> stacks;    // outside MPI
   std::vector<std::int64_t> sizes;  // entry n counts the messages sent whose size has n bits
 };
+
+// The longest that packing and unpacking so many bytes could take. More is other work.
+inline double packing_time(double bytes) { return 3000 + 2.5 * bytes; }
 
 // The file in which a rank keeps its latest record while it runs, in case it is killed outright.
 inline std::string interim_profile_name(int rank) {

@@ -6,6 +6,8 @@
 namespace selvage::profile {
 namespace {
 
+using diagnose::packing_time;
+
 constexpr int longest_burst = 8;
 
 struct Start {
@@ -46,15 +48,19 @@ std::vector<Start> period_of(std::vector<Start> starts) {
 }
 
 // Groups the flow's messages in runs of `step`, and those in cycles of `length`. Gives, for each
-// place in a cycle, the least work from that run's start to the next's; nothing if too few.
-std::vector<double> least_gaps(const Flow& flow, std::size_t step, std::size_t length) {
+// place in a cycle, the median work from that run's start to the next's; nothing if too few.
+std::vector<double> usual_gaps(const Flow& flow, std::size_t step, std::size_t length) {
   const std::size_t runs = (flow.samples.size() + step - 1) / step;
   if (runs <= 2 * length) return {};
-  std::vector<double> gaps(length, std::numeric_limits<double>::max());
-  for (std::size_t run = 0; run + 1 < runs; ++run) {
-    const auto work = static_cast<double>(flow.samples[(run + 1) * step].work_at_start -
-                                          flow.samples[run * step].work_at_start);
-    gaps[run % length] = std::min(gaps[run % length], work);
+  std::vector<double> gaps;
+  for (std::size_t place = 0; place < length; ++place) {
+    std::vector<std::int64_t> seen;
+    for (std::size_t run = place; run + 1 < runs; run += length) {
+      seen.push_back(flow.samples[(run + 1) * step].work_at_start -
+                     flow.samples[run * step].work_at_start);
+    }
+    std::sort(seen.begin(), seen.end());
+    gaps.push_back(static_cast<double>(seen[(seen.size() - 1) / 2]));
   }
   return gaps;
 }
@@ -69,7 +75,7 @@ int messages_per_period(const std::vector<const Flow*>& flows, const Flow& flow,
   }
   if (messages <= 1 || overlap) return std::max(messages, 1);
   // A period is several steps long if some other message is sent only every few steps.
-  const std::vector<double> gaps = least_gaps(flow, 1, messages);
+  const std::vector<double> gaps = usual_gaps(flow, 1, messages);
   const auto [least, most] = std::minmax_element(gaps.begin(), gaps.end());
   return !gaps.empty() && *least > packing_time(bytes) && *least > *most / 4 ? 1 : messages;
 }
@@ -77,7 +83,7 @@ int messages_per_period(const std::vector<const Flow*>& flows, const Flow& flow,
 // How many periods follow one another at once, as for several fields, before the program works.
 int periods_per_burst(const Flow& flow, int messages, double bytes) {
   for (int burst = 2; burst <= longest_burst; ++burst) {
-    const std::vector<double> gaps = least_gaps(flow, messages, burst);
+    const std::vector<double> gaps = usual_gaps(flow, messages, burst);
     if (gaps.empty()) break;
     const double within = *std::max_element(gaps.begin(), gaps.end() - 1);
     if (within <= packing_time(bytes) && gaps.back() > 4 * within + packing_time(0)) return burst;

@@ -16,7 +16,4 @@ struct Cadence {
 
 Cadence cadence_of(const std::vector<const Flow*>& flows);
 
-// The most nanoseconds that packing and unpacking so many bytes could take. More is other work.
-inline double packing_time(double bytes) { return 3000 + 2.5 * bytes; }
-
 }  // namespace selvage::profile

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -47,6 +48,41 @@ void list_messages(Exchange& exchange) {
                    });
 }
 
+void sort_by_cost(std::vector<Exchange>& exchanges) {
+  std::stable_sort(exchanges.begin(), exchanges.end(),
+                   [](const Exchange& a, const Exchange& b) { return a.time.all > b.time.all; });
+}
+
+// To rewrite a routine is to rewrite it for all its callers, so where those send the same messages
+// they make one exchange.
+std::vector<Exchange> join_callers(std::vector<Exchange> exchanges,
+                                   const std::vector<Path>& paths) {
+  sort_by_cost(exchanges);
+  std::map<std::pair<std::set<std::string>, std::vector<Message>>, std::size_t> places;
+  std::vector<Exchange> joined;
+  for (Exchange& exchange : exchanges) {
+    std::set<std::string> lines;
+    for (const int index : exchange.paths) {
+      const Path& path = paths[index];
+      lines.insert(path.call + (path.frames.empty() ? "" : frame_phrase(path.frames.front())));
+    }
+    const auto [place, fresh] = places.try_emplace({lines, exchange.messages}, joined.size());
+    if (fresh) {
+      joined.push_back(std::move(exchange));
+      continue;
+    }
+    Exchange& whole = joined[place->second];
+    ++whole.callers;
+    whole.count += exchange.count;
+    whole.time.add(exchange.time);
+    whole.least_bytes = std::min(whole.least_bytes, exchange.least_bytes);
+    whole.most_bytes = std::max(whole.most_bytes, exchange.most_bytes);
+    whole.irregular = whole.irregular || exchange.irregular;
+  }
+  sort_by_cost(joined);
+  return joined;
+}
+
 }  // namespace
 
 // The samples tell how a flow's messages differ from each other, and the totals how large they are.
@@ -70,8 +106,8 @@ std::int64_t message_bytes(const Flow& flow, int nth) {
   return std::llround(mean * static_cast<double>(each) * own / all);
 }
 
-std::vector<Exchange> find_exchanges(const std::vector<Rank>& ranks,
-                                     const std::vector<int>& groups) {
+std::vector<Exchange> find_exchanges(const std::vector<Rank>& ranks, const std::vector<int>& groups,
+                                     const std::vector<Path>& paths) {
   std::map<int, Exchange> candidates;
   std::map<int, std::vector<Cadence>> cadences;
   for (const Rank& rank : ranks) {
@@ -84,7 +120,9 @@ std::vector<Exchange> find_exchanges(const std::vector<Rank>& ranks,
     }
   }
   for (int path = 0; path < std::ssize(groups); ++path) {
-    if (candidates.contains(groups[path])) candidates[groups[path]].paths.push_back(path);
+    if (!candidates.contains(groups[path])) continue;
+    candidates[groups[path]].paths.push_back(path);
+    candidates[groups[path]].time.add(paths[path].time);
   }
   std::vector<Exchange> exchanges;
   for (auto& [group, exchange] : candidates) {
@@ -93,7 +131,7 @@ std::vector<Exchange> find_exchanges(const std::vector<Rank>& ranks,
     list_messages(exchange);
     if (!exchange.messages.empty()) exchanges.push_back(std::move(exchange));
   }
-  return exchanges;
+  return join_callers(std::move(exchanges), paths);
 }
 
 }  // namespace selvage::profile

@@ -50,41 +50,84 @@ bool could_receive(const Flow& receive, const Flow& send) {
   });
 }
 
-// Among equals, messages are received in the order in which they are sent.
-void join_sends_with_receives(const std::vector<Rank>& ranks, DisjointSets& sets) {
+// Pairs each flow of sends with the receives that take its messages.
+class Matching {
+ public:
+  explicit Matching(DisjointSets& sets) : sets_(sets) {}
+
+  void join_sends_with_receives(const std::vector<Rank>& ranks) {
+    std::vector<const Flow*> sends;
+    for (const Rank& rank : ranks) {
+      for (const Flow& flow : rank.flows) {
+        if (flow.direction == Direction::send) {
+          sends.push_back(&flow);
+        } else {
+          receives_[{flow.rank, flow.peer}].push_back({&flow, flow.count});
+        }
+      }
+    }
+    std::erase_if(sends, [&](const Flow* send) { return match_exactly(*send); });
+    for (const Flow* send : sends) match_by_likeness(*send);
+  }
+
+ private:
   struct Receive {
     const Flow* flow;
     std::int64_t unmatched;
   };
-  std::map<std::pair<int, int>, std::vector<Receive>> receives;  // by rank and peer
-  for (const Rank& rank : ranks) {
-    for (const Flow& flow : rank.flows) {
-      if (flow.direction == Direction::receive)
-        receives[{flow.rank, flow.peer}].push_back({&flow, flow.count});
+
+  bool match_exactly(const Flow& send) {
+    const auto [index, fresh] = sampled_.try_emplace({send.peer, send.rank});
+    if (fresh) {
+      for (Receive& receive : receives_[index->first]) {
+        for (const MessageSample& sample : receive.flow->samples) {
+          if (sample.match != 0) index->second.emplace_back(sample.match, &receive);
+        }
+      }
+      std::sort(index->second.begin(), index->second.end());
     }
+    std::map<Receive*, std::int64_t> hits;
+    std::int64_t all = 0;
+    for (const MessageSample& sample : send.samples) {
+      const auto found = std::lower_bound(index->second.begin(), index->second.end(),
+                                          Sampled(sample.match, nullptr));
+      if (found == index->second.end() || found->first != sample.match) continue;
+      ++hits[found->second];
+      ++all;
+    }
+    for (const auto& [receive, own] : hits) {
+      receive->unmatched -= send.count / all * own + send.count % all * own / all;
+      sets_.join(send.path, receive->flow->path);
+    }
+    return all > 0;
   }
-  const auto match = [&](const Flow& send) {
+
+  // For wildcards, and messages past the samples. Among equals, the first receive takes them.
+  void match_by_likeness(const Flow& send) {
     const auto fit = [&](const Receive& one) {
-      return std::tuple(one.unmatched > 0, about_equal(one.unmatched, send.count),
-                        one.unmatched > send.count);
+      return std::tuple(about_equal(one.unmatched, send.count) || one.unmatched > send.count,
+                        one.unmatched > 0,
+                        one.flow->peer != any_peer && about_equal(one.unmatched, send.count),
+                        -one.flow->samples.front().started);
     };
     Receive* best = nullptr;
     for (const int peer : {send.rank, any_peer}) {
-      for (Receive& receive : receives[{send.peer, peer}]) {
+      for (Receive& receive : receives_[{send.peer, peer}]) {
         if ((best == nullptr || fit(receive) > fit(*best)) && could_receive(*receive.flow, send))
           best = &receive;
       }
     }
     if (best == nullptr) return;
     best->unmatched -= send.count;
-    sets.join(send.path, best->flow->path);
-  };
-  for (const Rank& rank : ranks) {
-    for (const Flow& flow : rank.flows) {
-      if (flow.direction == Direction::send) match(flow);
-    }
+    sets_.join(send.path, best->flow->path);
   }
-}
+
+  using Sampled = std::pair<std::uint64_t, Receive*>;
+  DisjointSets& sets_;
+  // By rank and peer.
+  std::map<std::pair<int, int>, std::vector<Receive>> receives_;
+  std::map<std::pair<int, int>, std::vector<Sampled>> sampled_;
+};
 
 bool serves_messages(const std::string& call) {
   for (const char* part : {"Send", "send", "Recv", "recv", "robe", "_Wait", "_Test", "_Start"}) {
@@ -197,7 +240,7 @@ class Succession {
 std::vector<int> group_paths(const std::vector<Rank>& ranks, const std::vector<Path>& paths) {
   DisjointSets sets(paths.size());
   for (const Rank& rank : ranks) join_starts_with_waits(rank, sets);
-  join_sends_with_receives(ranks, sets);
+  Matching(sets).join_sends_with_receives(ranks);
   join_bystanders(ranks, paths, sets);
   // A rank with nothing to do has no work between any two exchanges, so the ranks vote.
   std::map<std::pair<int, int>, int> votes;

@@ -10,8 +10,8 @@ namespace selvage::profile {
 // messages, or that follow it each time with no work between.
 std::vector<int> group_paths(const std::vector<Rank>& ranks, const std::vector<Path>& paths);
 
-// The groups whose messages repeat, with no times yet.
-std::vector<Exchange> find_exchanges(const std::vector<Rank>& ranks,
-                                     const std::vector<int>& groups);
+// The groups whose messages repeat, the costliest first. The paths must have their times.
+std::vector<Exchange> find_exchanges(const std::vector<Rank>& ranks, const std::vector<int>& groups,
+                                     const std::vector<Path>& paths);
 
 }  // namespace selvage::profile

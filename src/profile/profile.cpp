@@ -75,12 +75,7 @@ Profile analyse(Job& job) {
 
   const std::vector<int> groups = group_paths(ranks, profile.paths);
   divide_time(ranks, groups, profile);
-  profile.exchanges = find_exchanges(ranks, groups);
-  for (Exchange& exchange : profile.exchanges) {
-    for (const int path : exchange.paths) exchange.time.add(profile.paths[path].time);
-  }
-  std::stable_sort(profile.exchanges.begin(), profile.exchanges.end(),
-                   [](const Exchange& a, const Exchange& b) { return a.time.all > b.time.all; });
+  profile.exchanges = find_exchanges(ranks, groups, profile.paths);
   profile.slow_ranks = find_slow_ranks(ranks, groups, profile, lines);
   add_notes(ranks, lines, profile);
   return profile;

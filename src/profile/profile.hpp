@@ -46,6 +46,8 @@ struct Message {
   int from = 0;
   int to = 0;
   std::int64_t bytes = 0;  // the mean, where it varies
+
+  auto operator<=>(const Message&) const = default;
 };
 
 // Point-to-point calls or neighbour collectives that repeat together.
@@ -55,6 +57,7 @@ struct Exchange {
   std::int64_t least_bytes = 0;  // of any message at any time
   std::int64_t most_bytes = 0;
   bool irregular = false;  // some messages are not sent each time
+  int callers = 1;         // that make it by the same lines; paths and flows are the costliest's
   std::vector<int> paths;
   std::vector<Flow> flows;  // by rank
   int ranks = 0;            // that take part

@@ -26,6 +26,8 @@ using Place = std::pair<int, int>;
 struct Work {
   const Rank* rank = nullptr;
   double seconds = 0;
+  double elapsed = 0;  // outside MPI, with or without a core
+  double at_best = 0;  // had every pass been as brief as the briefest
   std::map<Place, double> by_place;
   std::map<Place, std::pair<double, const Stretch*>> longest;
 };
@@ -36,7 +38,8 @@ struct Suspect {
   Place place;  // with most of that
 };
 
-std::vector<Work> work_by_rank(const std::vector<Rank>& ranks, const std::vector<int>& groups) {
+std::vector<Work> work_by_rank(const std::vector<Rank>& ranks, const std::vector<int>& groups,
+                               const Profile& profile) {
   const std::vector<std::vector<double>> seconds = work_in_stretches(ranks);
   std::vector<Work> all(ranks.size());
   for (std::size_t i = 0; i < ranks.size(); ++i) {
@@ -44,10 +47,16 @@ std::vector<Work> work_by_rank(const std::vector<Rank>& ranks, const std::vector
       return site == no_site ? no_path : groups[ranks[i].path_of(site)];
     };
     all[i].rank = &ranks[i];
+    const RankTime& time = profile.ranks[ranks[i].number()];
+    all[i].elapsed = time.seconds - time.mpi.all;
     for (std::size_t nth = 0; nth < seconds[i].size(); ++nth) {
       const Stretch& stretch = ranks[i].timings().stretches[nth];
       const Place place(group(stretch.from), group(stretch.to));
       all[i].seconds += seconds[i][nth];
+      if (!stretch.after_failed_poll) {
+        all[i].at_best += static_cast<double>(stretch.count) *
+                          static_cast<double>(stretch.least_work) * nanosecond;
+      }
       all[i].by_place[place] += seconds[i][nth];
       auto& longest = all[i].longest[place];
       if (seconds[i][nth] >= longest.first) longest = {seconds[i][nth], &stretch};
@@ -72,12 +81,24 @@ std::map<Place, double> lower_medians(const std::vector<Work>& all) {
   return medians;
 }
 
+double lower_median(const std::vector<Work>& all, double Work::*measure) {
+  std::vector<double> values;
+  values.reserve(all.size());
+  for (const Work& work : all) values.push_back(work.*measure);
+  std::sort(values.begin(), values.end());
+  return values[(all.size() - 1) / 2];
+}
+
 // The slowest first.
 std::vector<Suspect> suspects_among(const std::vector<Work>& all, double threshold) {
   const std::map<Place, double> usual = lower_medians(all);
   const double median = all[(all.size() - 1) / 2].seconds;
+  const double elapsed = lower_median(all, &Work::elapsed);
+  const double at_best = lower_median(all, &Work::at_best);
   std::vector<Suspect> suspects;
   for (auto work = all.rbegin(); work != all.rend() && work->seconds - median > threshold; ++work) {
+    // Code that runs until a deadline does more work on a core of its own, and is no later for it.
+    if (std::max(work->elapsed - elapsed, work->at_best - at_best) < threshold / 2) continue;
     const double extra = work->seconds - median;
     double explained = 0;
     std::pair<double, Place> worst;
@@ -200,7 +221,7 @@ std::string routine_of(const std::vector<Frame>& frames) {
 std::vector<SlowRanks> find_slow_ranks(const std::vector<Rank>& ranks,
                                        const std::vector<int>& groups, const Profile& profile,
                                        LineFinder& lines) {
-  const std::vector<Work> all = work_by_rank(ranks, groups);
+  const std::vector<Work> all = work_by_rank(ranks, groups, profile);
   double queued = 0;
   for (const RankTime& rank : profile.ranks) queued = std::max(queued, rank.queued);
   const std::vector<Suspect> suspects =

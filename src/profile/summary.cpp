@@ -45,6 +45,7 @@ Json write_sites(std::vector<Path> paths) {
 Json write_exchange(const Profile& profile, const Exchange& exchange) {
   Json entry = write_time(exchange.time);
   entry["count"] = exchange.count;
+  entry["callers"] = exchange.callers;
   entry["irregular"] = exchange.irregular;
   entry["place"] = place_of(profile, exchange, 8);
   entry["frames"] = write_frames(frames_of(profile, exchange));

@@ -154,7 +154,8 @@ std::string place_of(const Profile& profile, const Exchange& exchange, std::size
     listed += calls.empty() || !call.starts_with("MPI_") ? call : "/" + call.substr(4);
     calls.push_back(call);
   }
-  return path_phrase(listed, frames_of(profile, exchange), most_frames);
+  return path_phrase(listed, frames_of(profile, exchange), most_frames) +
+         (exchange.callers > 1 ? ", and from " + counted(exchange.callers - 1, "other place") : "");
 }
 
 Table tabulate_exchanges(const Profile& profile, std::size_t most_rows, std::size_t most_frames) {

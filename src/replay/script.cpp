@@ -84,6 +84,21 @@ Timetable timetable_of(const std::vector<Seen>& ends) {
           seconds < shortest_overlap_seconds ? 0 : std::min(seconds, longest_overlap_seconds)};
 }
 
+// Whether more than packing comes between the arrival of a message and the start of another.
+bool sends_after_work(const std::vector<Seen>& ends) {
+  constexpr double noise = 20e3;
+  double bytes = 0;
+  std::int64_t first_arrival = last_call;
+  std::int64_t last_send = 0;
+  for (const Seen& end : ends) {
+    if (end.transfer.sends) last_send = end.sample.work_at_start;
+    if (!end.transfer.sends && end.sample.completed > 0)
+      first_arrival = std::min(first_arrival, end.sample.work_at_end);
+    bytes += static_cast<double>(end.sample.bytes);
+  }
+  return static_cast<double>(last_send - first_arrival) > noise + diagnose::packing_time(bytes);
+}
+
 // As MPI would match it, or else as near as can be.
 Seen* receive_for(const Seen& send, int sender, std::vector<Seen>& candidates) {
   for (const bool by_tag : {true, false}) {
@@ -215,6 +230,11 @@ Scripts write_scripts(const profile::Profile& profile, const profile::Exchange& 
   }
   for (int rank = 0; rank < std::ssize(ends); ++rank) require_room(scripts.by_rank[rank], rank);
 
+  if (std::any_of(ends.begin(), ends.end(), sends_after_work)) {
+    scripts.notes.emplace_back(
+        "The program works between a receive and a later send. If the send needs that work, as in "
+        "a pipeline, no plan can replace these calls.");
+  }
   if (exchange.irregular)
     scripts.notes.emplace_back(
         "Some messages are not sent each time; those sent mostly are replayed.");

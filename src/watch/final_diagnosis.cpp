@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "base/stopwatch.hpp"
+#include "diagnose/profiled_lines.hpp"
 #include "rounds/screening.hpp"
 #include "watch/capture.hpp"
 #include "watch/lifetime.hpp"
@@ -150,6 +151,7 @@ std::string conclude(diagnose::Job& job, bool whole, FinalFile& file) {
   const bool faulty = !diagnosis.findings.empty();
   const bool saved = file.close(faulty);
   if (saved) {
+    diagnose::look_up_profiled_lines(job);
     folder.save(job.lines);
     folder.save_suppressions(job.suppressions);
   }

@@ -181,8 +181,8 @@ void start(Operation& operation) {
   if (operation.site->calls != std::exchange(operation.site->counted_call, operation.site->calls)) {
     recorder->note_start(*operation.site);
   }
-  if (profile::on) profile::started(operation);
   operation.role == Role::send ? start_send(operation) : start_receive(operation);
+  if (profile::on) profile::started(operation);
 }
 
 void withdraw(Operation& operation) {

@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/stopwatch.hpp"
+#include "diagnose/profiled_lines.hpp"
 #include "watch/capture.hpp"
 #include "watch/other_threads.hpp"
 #include "watch/python.hpp"
@@ -325,6 +326,7 @@ void Watchdog::lead() {
   const bool unstored = verdict.outcome == Outcome::doubted && !job.notes.empty();
   if (job.stopped || verdict.outcome == Outcome::reported || unstored) {
     const diagnose::Diagnosis diagnosis = allowance.diagnose(job);
+    if (job.stopped) diagnose::look_up_profiled_lines(job);
     folder().save(job.lines);
     if (job.stopped) write_summaries(options(), diagnosis);
     publish(news, diagnosis);

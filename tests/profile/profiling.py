@@ -7,6 +7,8 @@ from launch import SELVAGE, TEST_PROGRAMS, run, selvage
 TRAFFIC = TEST_PROGRAMS / "profile_traffic"
 JACOBI = TEST_PROGRAMS / "profile_jacobi"
 WATCH = (SELVAGE, "watch", "--profile", "--dir", "records")
+BRIEF = ("--seconds", 0.02, "--repeats", 7, "--sizes", "none")
+FEW = ("--strategies", "waitall-both,shared")
 STEPS = 40
 
 
@@ -18,8 +20,22 @@ def profile(folder, *arguments):
     return selvage("profile", "records", *arguments, cwd=folder)
 
 
+def compare(folder, ranks, *arguments):
+    return selvage("compare", "records", *BRIEF, *arguments, cwd=folder, ranks=ranks)
+
+
 def messages(exchange):
     return sorted((one["from"], one["to"], one["bytes"]) for one in exchange["messages"])
+
+
+def check(result, expected):
+    strategies = result.ok().summary["strategies"]
+    assert strategies[0]["name"] == "recorded" and len(strategies) > 1
+    assert len({one["checksum"] for one in strategies}) == 1
+    for one in strategies:
+        assert one["faults"] == [] and one["halos"] > 0 and one["exchange_us"] > 0
+    assert messages(result.summary["orders"][0]) == expected
+    assert "selvage:" not in result.stderr
 
 
 def ring(ranks, to_left=800, to_right=1600):

@@ -30,7 +30,7 @@ def functions(thing):
 
 # On two ranks, a ring's two neighbours are one rank.
 @pytest.mark.parametrize("scenario, ranks", [
-    ("chain", 4), ("parity", 4), ("nonblocking", 1), ("nonblocking", 2), ("varying", 2),
+    ("chain", 4), ("parity", 4), ("nonblocking", 1), ("nonblocking", 2),
     ("varying", 3), ("overlapped", 3), ("persistent", 2), ("swaps", 2), ("swaps", 3),
     ("probing", 3), ("wildcards", 3), ("neighbours", 3), ("ineighbours", 3), ("columns", 2)])
 def test_the_exchange_is_exact(tmp_path, scenario, ranks):
@@ -42,6 +42,14 @@ def test_the_exchange_is_exact(tmp_path, scenario, ranks):
     assert not exchange["irregular"]
     assert sum(site["bytes"] for site in summary["sites"]) == STEPS * sum(m[2] for m in expected)
     assert totals(summary, "MPI_Barrier") == (4 * ranks, 0)
+
+
+def test_two_messages_to_one_peer_that_vary_have_an_exact_sum(tmp_path):
+    record(tmp_path, 2, "varying")
+    (exchange,) = profile(tmp_path).ok().summary["exchanges"]
+    sizes = [size for _, _, size in messages(exchange)]
+    assert exchange["count"] == STEPS and sum(sizes) == 4800
+    assert sizes == pytest.approx([800, 1600] * 2, rel=0.01)
 
 
 def test_exchanges_through_one_routine_stay_apart(tmp_path):
@@ -101,6 +109,14 @@ def test_a_balanced_run_names_no_rank_even_on_too_few_cores(tmp_path):
     result = profile(tmp_path).ok()
     assert result.summary["slow_ranks"] == []
     assert "had no core" in result.stdout
+
+
+def test_a_rank_is_not_slow_for_having_a_core_to_itself(tmp_path):
+    cores = sorted(os.sched_getaffinity(0))
+    pin = (f"exec taskset -c $((${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}} ? {cores[0]} : {cores[-1]})) "
+           '"$@"')
+    run("sh", "-c", pin, "sh", *WATCH, "--", TRAFFIC, "deadline", cwd=tmp_path, ranks=3).ok()
+    assert profile(tmp_path).ok().summary["slow_ranks"] == []
 
 
 def test_a_job_that_hangs_has_a_profile(tmp_path):

@@ -4,24 +4,7 @@ import json
 
 import pytest
 from launch import SELVAGE, run, selvage
-from profiling import STEPS, TRAFFIC, expected_messages, messages, record, ring
-
-BRIEF = ("--seconds", 0.02, "--repeats", 7, "--sizes", "none")
-FEW = ("--strategies", "waitall-both,shared")
-
-
-def compare(folder, ranks, *arguments):
-    return selvage("compare", "records", *BRIEF, *arguments, cwd=folder, ranks=ranks)
-
-
-def check(result, expected):
-    strategies = result.ok().summary["strategies"]
-    assert strategies[0]["name"] == "recorded" and len(strategies) > 1
-    assert len({one["checksum"] for one in strategies}) == 1
-    for one in strategies:
-        assert one["faults"] == [] and one["halos"] > 0 and one["exchange_us"] > 0
-    assert messages(result.summary["orders"][0]) == expected
-    assert "selvage:" not in result.stderr
+from profiling import FEW, STEPS, TRAFFIC, check, compare, expected_messages, messages, record, ring
 
 
 @pytest.mark.parametrize("scenario, ranks", [

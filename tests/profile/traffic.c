@@ -188,6 +188,12 @@ static void balanced(int step) {
   overlapped(step);
 }
 
+/* A rank that has a core to itself gets through more of this. */
+static void deadline(int step) {
+  for (const double end = MPI_Wtime() + 0.02; MPI_Wtime() < end;) sink = 0;
+  nonblocking(step);
+}
+
 static void slow(int step) {
   update_fluid();
   update_chemistry();
@@ -223,7 +229,7 @@ int main(int argc, char** argv) {
       SCENARIO(overlapped), SCENARIO(persistent),  SCENARIO(swaps),       SCENARIO(probing),
       SCENARIO(wildcards),  SCENARIO(neighbours),  SCENARIO(ineighbours), SCENARIO(columns),
       SCENARIO(several),    SCENARIO(collectives), SCENARIO(balanced),    SCENARIO(slow),
-      SCENARIO(sleepy),     SCENARIO(hang),        SCENARIO(endless)};
+      SCENARIO(sleepy),     SCENARIO(hang),        SCENARIO(endless),     SCENARIO(deadline)};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);

@@ -93,6 +93,7 @@ void Payload::to_neighbours(Counts out_counts, Types out_types, Counts in_counts
   const bool open = std::string_view(call_.name()).starts_with("MPI_I");
   Operation message(Role::collective, call_.site(), &among,
                     thread.blocking.empty() ? 0 : thread.blocking.front().serial, 0);
+  message.ordinal = among.collectives;
   const auto start = [&](Direction direction, const std::vector<int>& peers, Counts counts,
                          Types types) {
     for (std::size_t i = 0; i < peers.size(); ++i) {

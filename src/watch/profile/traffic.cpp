@@ -13,6 +13,7 @@ using diagnose::Direction;
 
 constexpr std::size_t most_streams = 16384;
 constexpr std::size_t samples_per_stream = 24;
+constexpr std::size_t most_samples_per_stream = 5 * samples_per_stream;
 // Beyond this many in all, a stream gets only the fewest.
 constexpr std::size_t most_samples = 12288;
 constexpr std::size_t fewest_samples = 2;
@@ -56,7 +57,35 @@ void describe_layout(diagnose::Stream& stream, MPI_Datatype type) {
   stream.stride = (extent - block) / (size / block - 1);
 }
 
+// Whether the samples span several exchanges. One may have many messages for the same peer.
+bool show_repeats(const std::vector<diagnose::MessageSample>& samples) {
+  constexpr int enough_pauses = 4;
+  int pauses = 0;
+  for (std::size_t i = 1; i < samples.size(); ++i) {
+    const diagnose::MessageSample& last = samples[i - 1];
+    const bool overlap = last.completed == 0 || last.completed >= samples[i].started;
+    const auto work = static_cast<double>(samples[i].work_at_start - last.work_at_start);
+    pauses +=
+        !overlap && work > diagnose::packing_time(2 * static_cast<double>(last.bytes)) ? 1 : 0;
+  }
+  return pauses >= enough_pauses;
+}
+
+// MPI matches the nth send on a channel with its nth receive.
+std::uint64_t match_of(const Operation& message) {
+  if (message.ordinal <= 0 || message.wildcard()) return 0;
+  const int tag = message.role == Role::collective ? any_tag : message.tag;
+  return mix(mix(message.communicator->id, tag), message.ordinal) >> 24;
+}
+
 }  // namespace
+
+bool Traffic::wants_sample(const diagnose::Stream& stream) const {
+  const std::size_t taken = stream.samples.size();
+  if (std::cmp_greater(stream.count, taken + 1) || taken == most_samples_per_stream) return false;
+  if (samples_ >= most_samples) return taken < fewest_samples;
+  return taken % samples_per_stream != 0 || !show_repeats(stream.samples);
+}
 
 diagnose::Stream* Traffic::stream_of(const Operation& message, Direction direction) {
   const std::uint64_t key = static_cast<std::uint64_t>(message.site->index) << 34 |
@@ -92,13 +121,10 @@ void Traffic::start(const Operation& message, Direction direction, Moment now, b
   stream->most_bytes = std::max(stream->most_bytes, message.bytes);
 
   std::vector<diagnose::MessageSample>& samples = stream->samples;
-  if (direction == Direction::put ||
-      samples.size() >= (samples_ < most_samples ? samples_per_stream : fewest_samples)) {
-    return;
-  }
+  if (direction == Direction::put || !wants_sample(*stream)) return;
   if (open) open_samples_.emplace(message.serial, OpenSample{stream, samples.size()});
-  samples.push_back(
-      {now.call, open ? 0 : now.call, message.bytes, now.work, now.work, message.tag});
+  samples.push_back({now.call, open ? 0 : now.call, message.bytes, now.work, now.work, message.tag,
+                     match_of(message)});
   ++samples_;
 }
 

@@ -29,6 +29,7 @@ class Traffic {
     std::size_t index;
   };
 
+  bool wants_sample(const diagnose::Stream& stream) const;
   diagnose::Stream* stream_of(const Operation& message, diagnose::Direction direction);
 
   std::unordered_map<std::uint64_t, diagnose::Stream> streams_;
