@@ -183,6 +183,33 @@ bool in_one_routine(const Path& a, const Path& b) {
          std::equal(a.frames.begin() + 1, a.frames.end(), b.frames.begin() + 1);
 }
 
+// Whether different routines each make a whole exchange with the same ranks, as when one fetches
+// ghosts and the other returns their sums. A message of a few words only announces the next.
+bool are_rivals(const std::vector<const Flow*>& a, const std::vector<const Flow*>& b,
+                const std::vector<Path>& paths) {
+  constexpr std::int64_t few_words = 32;
+  struct Traits {
+    std::set<std::pair<Direction, int>> peers;
+    std::set<std::string> routines;
+    std::int64_t most_sent = 0;
+  };
+  const auto traits_of = [&](const std::vector<const Flow*>& flows) {
+    Traits traits;
+    for (const Flow* flow : flows) {
+      const std::vector<Frame>& frames = paths[flow->path].frames;
+      traits.peers.emplace(flow->direction, flow->peer);
+      traits.routines.insert(frames.empty() ? "" : frames.front().function);
+      if (flow->direction == Direction::send)
+        traits.most_sent = std::max(traits.most_sent, flow->most_bytes);
+    }
+    return traits;
+  };
+  const Traits first = traits_of(a);
+  const Traits second = traits_of(b);
+  return first.peers == second.peers && first.routines != second.routines &&
+         std::min(first.most_sent, second.most_sent) > few_words;
+}
+
 // Whether one group follows another each time, with no more between than packing.
 class Succession {
  public:
@@ -202,7 +229,9 @@ class Succession {
           !flows.contains(groups.second)) {
         continue;
       }
-      const bool brief = is_brief(stretch, groups, in_one_routine(paths[from], paths[to]));
+      const bool brief = stretch.least_work <= negligible_work ||
+                         (is_packing(stretch, groups, in_one_routine(paths[from], paths[to])) &&
+                          !are_rivals(flows[groups.first], flows[groups.second], paths));
       brief_passes_[groups] += brief ? stretch.count : 0;
     }
   }
@@ -219,15 +248,15 @@ class Succession {
   }
 
  private:
-  bool is_brief(const Stretch& stretch, std::pair<int, int> groups, bool one_routine) const {
-    constexpr double negligible = 1000;
+  static constexpr std::int64_t negligible_work = 1000;
+
+  bool is_packing(const Stretch& stretch, std::pair<int, int> groups, bool one_routine) const {
     constexpr double share_of_step = 0.2;
     const Cadence& a = cadences_.at(groups.first);
     const Cadence& b = cadences_.at(groups.second);
     const auto gap = static_cast<double>(stretch.least_work);
-    return gap <= negligible ||
-           (gap <= packing_time(a.bytes + b.bytes) &&
-            (one_routine || gap <= share_of_step * work_ / static_cast<double>(a.count)));
+    return gap <= packing_time(a.bytes + b.bytes) &&
+           (one_routine || gap <= share_of_step * work_ / static_cast<double>(a.count));
   }
 
   std::map<int, Cadence> cadences_;

@@ -16,6 +16,9 @@ std::string to_json(const Profile& profile);
 
 // What those share, as plain text.
 
+// As diagnose::path_phrase, with only the innermost of the user's frames.
+std::string inner_phrase(const std::string& call, std::vector<diagnose::Frame> frames,
+                         std::size_t most_frames);
 // Paragraphs, of which the first is the decision.
 std::vector<std::string> verdict(const Profile& profile, const std::string& folder,
                                  std::size_t most_slow_entries);

@@ -6,6 +6,7 @@
 
 #include "diagnose/phrases.hpp"
 #include "display/words.hpp"
+#include "profile/outputs.hpp"
 #include "profile/waiting.hpp"
 
 namespace selvage::profile {
@@ -16,7 +17,7 @@ using namespace diagnose;
 // Cores differ in speed, and a false alarm costs more than a miss.
 constexpr double least_share_of_stretch = 0.25;
 constexpr double least_share_of_run = 0.05;
-constexpr double least_seconds = 0.01;
+constexpr double least_seconds = 0.02;
 constexpr std::size_t most_ranks_sampled = 32;
 constexpr std::size_t most_ranks_for_reference = 8;
 
@@ -191,7 +192,7 @@ std::string stretch_phrase(const Suspect& suspect, const Profile& profile) {
   const Stretch& stretch = *suspect.work->longest.at(suspect.place).second;
   const auto call = [&](int site) {
     const Path& path = profile.paths[suspect.work->rank->path_of(site)];
-    return path_phrase(path.call, path.frames, 3);
+    return inner_phrase(path.call, path.frames, 3);
   };
   if (stretch.from == no_site)
     return stretch.to == no_site ? "outside MPI" : "before " + call(stretch.to);
@@ -201,7 +202,7 @@ std::string stretch_phrase(const Suspect& suspect, const Profile& profile) {
 
 std::string message_for(const SlowRanks& slow, const Suspect& slowest, const Profile& profile) {
   const bool one = slow.ranks.size() == 1;
-  std::string place = path_phrase("", slow.frames, 5);
+  std::string place = inner_phrase("", slow.frames, 5);
   if (!slow.frames.empty()) place = (slow.frames.front().library ? "in " : "at ") + place + ", ";
   return sentence(fmt::format("{} {} {} longer than the median rank, {} of the run, mostly {}{}",
                               ranks_phrase(slow.ranks), one ? "works" : "work up to",
@@ -222,10 +223,8 @@ std::vector<SlowRanks> find_slow_ranks(const std::vector<Rank>& ranks,
                                        const std::vector<int>& groups, const Profile& profile,
                                        LineFinder& lines) {
   const std::vector<Work> all = work_by_rank(ranks, groups, profile);
-  double queued = 0;
-  for (const RankTime& rank : profile.ranks) queued = std::max(queued, rank.queued);
   const std::vector<Suspect> suspects =
-      suspects_among(all, std::max(least_share_of_run * (profile.seconds - queued), least_seconds));
+      suspects_among(all, std::max(least_share_of_run * profile.seconds, least_seconds));
   if (suspects.empty()) return {};
 
   const CallTree usual = usual_tree(all, lines);

@@ -14,11 +14,12 @@ constexpr double fewest_bytes_per_second = 50e6;
 // What one rank does in one group.
 struct Load {
   double seconds = 0;
+  double blocking_seconds = 0;  // of those, in calls that can wait
   double usual_seconds = 0;
   double bytes = 0;
   double calls = 0;
   double messages = 0;
-  double waiting_share = 0;
+  double waiting_share = 0;  // of the blocking seconds
 
   double units() const { return messages > 0 ? messages : calls; }
 };
@@ -54,11 +55,17 @@ void estimate_waiting(Loads& loads) {
       transfer = std::min(
           transfer, load.units() * slowest_message_seconds + load.bytes / fewest_bytes_per_second);
     }
-    load.waiting_share = load.seconds > 0 ? 1 - transfer / load.seconds : 0;
+    load.waiting_share =
+        std::min(1.0, (load.seconds - transfer) / std::max(load.blocking_seconds, nanosecond));
   }
 }
 
 double seconds_of(std::int64_t time) { return static_cast<double>(time) * nanosecond; }
+
+bool only_starts(const std::string& call) {
+  return call.starts_with("MPI_Start") || call.starts_with("MPI_Irecv") ||
+         (call.starts_with("MPI_I") && call.find("send") != std::string::npos);
+}
 
 std::map<int, Loads> loads_by_group(const std::vector<Rank>& ranks,
                                     const std::vector<int>& groups) {
@@ -67,6 +74,8 @@ std::map<int, Loads> loads_by_group(const std::vector<Rank>& ranks,
     for (const SiteTime& site : rank.timings().sites) {
       Load& load = loads[groups[rank.path_of(site.site)]][rank.number()];
       load.seconds += seconds_of(site.time);
+      if (!only_starts(rank.record->sites[site.site].call))
+        load.blocking_seconds += seconds_of(site.time);
       load.usual_seconds += seconds_of(site.usual_time);
       load.bytes += static_cast<double>(site.moved);
       load.calls += static_cast<double>(rank.record->sites[site.site].calls);
@@ -143,7 +152,10 @@ void divide_time(const std::vector<Rank>& ranks, const std::vector<int>& groups,
       path.calls += static_cast<double>(rank.record->sites[site.site].calls);
       path.bytes += static_cast<double>(site.sent);
       const double seconds = weight * seconds_of(site.time);
-      const double waiting = loads[groups[rank.path_of(site.site)]][rank.number()].waiting_share;
+      const double waiting =
+          only_starts(path.call)
+              ? 0
+              : loads[groups[rank.path_of(site.site)]][rank.number()].waiting_share;
       add(path, path.call.starts_with("MPI_File_") ? MpiTime{seconds, 0, seconds}
                                                    : MpiTime{seconds, waiting * seconds});
       if (path.call == "MPI_Finalize" && rank.record->ending == Ending::finalize) {

@@ -69,6 +69,13 @@ void add_fitted(std::string& text, const Table& table) {
 
 }  // namespace
 
+std::string inner_phrase(const std::string& call, std::vector<Frame> frames,
+                         std::size_t most_frames) {
+  const std::vector<const Frame*> own = user_frames(frames);
+  if (own.size() > most_frames) frames.resize(own[own.size() - most_frames] - frames.data() + 1);
+  return path_phrase(call, frames, most_frames);
+}
+
 std::vector<std::string> verdict(const Profile& profile, const std::string& folder,
                                  std::size_t most_slow_entries) {
   std::vector<std::string> lines{headline(profile)};
@@ -127,7 +134,7 @@ Table tabulate_paths(const Profile& profile, std::size_t most_rows, std::size_t 
   for (const Path* path : rows) {
     table.rows.push_back({percent(profile.share(path->time.all)), waiting_share(path->time),
                           fmt::format("{:.0f}", path->calls), size_in_words(path->bytes),
-                          path_phrase(path->call, path->frames, most_frames)});
+                          inner_phrase(path->call, path->frames, most_frames)});
   }
   return table;
 }
@@ -154,7 +161,15 @@ std::string place_of(const Profile& profile, const Exchange& exchange, std::size
     listed += calls.empty() || !call.starts_with("MPI_") ? call : "/" + call.substr(4);
     calls.push_back(call);
   }
-  return path_phrase(listed, frames_of(profile, exchange), most_frames) +
+  // One call to a solver library can make many exchanges, which its inner functions tell apart.
+  const std::vector<Frame> frames = frames_of(profile, exchange);
+  const auto named = std::find_if(frames.begin(), frames.end(), [](const Frame& frame) {
+    return !frame.library || !frame.function.empty();
+  });
+  if (named != frames.end() && named->library && named + 1 != frames.end() && named[1].library &&
+      named[1].module == named->module)
+    listed += " in " + named->function;
+  return inner_phrase(listed, frames, most_frames) +
          (exchange.callers > 1 ? ", and from " + counted(exchange.callers - 1, "other place") : "");
 }
 

@@ -61,6 +61,12 @@ def test_exchanges_through_one_routine_stay_apart(tmp_path):
     assert len({one["place"] for one in found}) == 3
 
 
+def test_two_routines_with_the_same_peers_stay_apart_though_little_lies_between(tmp_path):
+    record(tmp_path, 3, "particles")
+    found = profile(tmp_path).ok().summary["exchanges"]
+    assert sorted(map(messages, found)) == [ring(3, 64000, 64000), ring(3, 72000, 72000)]
+
+
 def test_collectives_count_what_their_send_buffers_hold(tmp_path):
     record(tmp_path, 3, "collectives")
     result = profile(tmp_path).ok()

@@ -157,6 +157,23 @@ ROUTINE void several(int step) {
   sink = 0;
 }
 
+ROUTINE void return_sums(void) {
+  MPI_Sendrecv(out[0], 9000, MPI_DOUBLE, left, 0, in[0], room, MPI_DOUBLE, right, 0, ring,
+               MPI_STATUS_IGNORE);
+  MPI_Sendrecv(out[0], 9000, MPI_DOUBLE, right, 0, in[0], room, MPI_DOUBLE, left, 0, ring,
+               MPI_STATUS_IGNORE);
+  sink = 0;
+}
+
+/* As in molecular dynamics, little work lies between the forces' return and the next ghosts. */
+ROUTINE void particles(int step) {
+  burn(1e-3);
+  return_sums();
+  burn(20e-6);
+  halo(8000, 8000, step);
+  sink = 0;
+}
+
 ROUTINE void collectives(int step) {
   int counts[64], starts[64], own[64];
   for (int i = 0; i < size; ++i) counts[i] = i + 1, starts[i] = 64 * i, own[i] = rank + 1;
@@ -224,12 +241,13 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*step)(int);
-  } scenarios[] = {
-      SCENARIO(chain),      SCENARIO(parity),      SCENARIO(nonblocking), SCENARIO(varying),
-      SCENARIO(overlapped), SCENARIO(persistent),  SCENARIO(swaps),       SCENARIO(probing),
-      SCENARIO(wildcards),  SCENARIO(neighbours),  SCENARIO(ineighbours), SCENARIO(columns),
-      SCENARIO(several),    SCENARIO(collectives), SCENARIO(balanced),    SCENARIO(slow),
-      SCENARIO(sleepy),     SCENARIO(hang),        SCENARIO(endless),     SCENARIO(deadline)};
+  } scenarios[] = {SCENARIO(chain),      SCENARIO(parity),      SCENARIO(nonblocking),
+                   SCENARIO(varying),    SCENARIO(overlapped),  SCENARIO(persistent),
+                   SCENARIO(swaps),      SCENARIO(probing),     SCENARIO(wildcards),
+                   SCENARIO(neighbours), SCENARIO(ineighbours), SCENARIO(columns),
+                   SCENARIO(several),    SCENARIO(collectives), SCENARIO(balanced),
+                   SCENARIO(slow),       SCENARIO(sleepy),      SCENARIO(hang),
+                   SCENARIO(endless),    SCENARIO(deadline),    SCENARIO(particles)};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
