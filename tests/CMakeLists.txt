@@ -4,7 +4,7 @@ if(missing_test_tools)
 endif()
 include(support/SelvageTests.cmake)
 
-set(folders halo recorder watch checks watchdog report profile bench/halo bench/profile bench/watch)
+set(folders halo recorder watch checks watchdog paths report profile bench/halo bench/profile bench/watch)
 if(SELVAGE_SOLVER)
   list(APPEND folders grid dg formulas solver files check_mpi failures install bench/solver)
 endif()

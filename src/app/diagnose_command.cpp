@@ -7,14 +7,23 @@
 #include "diagnose/diagnosis.hpp"
 #include "diagnose/folder.hpp"
 #include "diagnose/phrases.hpp"
+#include "diagnose/suppressions.hpp"
+#include "watch/options.hpp"
 
 namespace selvage::app {
 
-ExitCode explain(diagnose::Job& job, const std::string& summary) {
+std::string read_suppressions(const std::string& file) {
+  std::string text = read_file(file, watch::largest_suppression_file);
+  [[maybe_unused]] const diagnose::Suppressions parsed(text, file);
+  return text;
+}
+
+ExitCode explain(diagnose::Job& job, const RecordArguments& arguments) {
+  if (!arguments.suppress.empty()) job.suppressions = read_suppressions(arguments.suppress);
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(job);
   fmt::print("{}: {}{}\n{}", job.folder, counted(std::ssize(job.records), "rank"),
              job.stopped ? ", stopped for making no progress" : "", diagnose::report(diagnosis));
-  if (!summary.empty()) write_file(summary, diagnose::summary(diagnosis));
+  if (!arguments.summary.empty()) write_file(arguments.summary, diagnose::summary(diagnosis));
   return diagnosis.findings.empty() && !job.stopped ? ExitCode::done : ExitCode::check_failed;
 }
 
@@ -26,7 +35,7 @@ static ExitCode explain_stored(const RecordArguments& arguments) {
         fmt::format("Ignored the records left by {}; name a job's own folder to see it.",
                     counted(older, "earlier job")));
   }
-  return explain(job, arguments.summary);
+  return explain(job, arguments);
 }
 
 cli::Command record_command(const char* name, const char* help,
@@ -37,10 +46,13 @@ cli::Command record_command(const char* name, const char* help,
           fmt::format("selvage {} selvage-records", name),
           {{"dir", "The folder of the records; of several jobs in it, the newest is taken",
             &arguments->folder, true},
-           {"--summary", "Write the findings to this file, as JSON", &arguments->summary}},
+           {"--summary", "Write the findings to this file, as JSON", &arguments->summary},
+           {"--suppress", "Hide the findings that this file lists, in place of the job's own list",
+            &arguments->suppress}},
           [arguments, run] {
             OutputGuard()
                 .reads("the records", arguments->folder)
+                .reads("--suppress", arguments->suppress)
                 .writes("--summary", arguments->summary);
             require_writable_file("--summary", arguments->summary);
             return run(*arguments);

@@ -18,7 +18,7 @@ ExitCode explain_running(const RecordArguments& arguments) {
     throw bad_input("{}: the job does not answer; if it has ended, use `selvage diagnose`",
                     folder.path().string());
   }
-  const ExitCode code = explain(*job, arguments.summary);
+  const ExitCode code = explain(*job, arguments);
   folder.save(job->lines);
   return code;
 }

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "app/commands.hpp"
+#include "app/diagnose_command.hpp"
 #include "base/files.hpp"
 #include "base/launcher.hpp"
 #include "base/output_guard.hpp"
@@ -86,7 +87,7 @@ void pass_options(const WatchArguments& arguments) {
   if (arguments.strict) setenv(watch::strict_variable, "1", 1);
   if (arguments.profile) setenv(watch::profile_variable, "1", 1);
   if (!arguments.suppress.empty()) {
-    if (is_first_rank()) read_file(arguments.suppress, watch::largest_suppression_file);
+    if (is_first_rank()) read_suppressions(arguments.suppress);
     setenv(watch::suppress_variable, fs::absolute(arguments.suppress).c_str(), 1);
   }
   if (!arguments.summary.empty()) {

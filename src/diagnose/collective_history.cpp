@@ -1,7 +1,9 @@
 #include "diagnose/collective_history.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "diagnose/habits.hpp"
 #include "diagnose/sequences.hpp"
 
 namespace selvage::diagnose {
@@ -11,6 +13,7 @@ namespace {
 struct Alike {
   Member member;
   std::vector<int> ranks;
+  std::size_t votes = 0;
 };
 
 Sequence sequence_of(const Evidence& evidence, const Member& member) {
@@ -18,11 +21,12 @@ Sequence sequence_of(const Evidence& evidence, const Member& member) {
           [&](int site) { return evidence.path_number(member.rank(), site); }};
 }
 
-// Those that all have reached decide, since a rank may be ahead of others that it agrees with.
+// By the collectives up to `reached`, since a rank may be ahead of others that it agrees with.
 std::vector<Alike> group_by_paths(const Evidence& evidence, const std::vector<Member>& members,
-                                  std::int64_t reached) {
+                                  std::int64_t reached, const Laggards& laggards) {
   std::map<std::vector<std::int64_t>, Alike> groups;
   for (const Member& member : members) {
+    if (member.communicator->collectives < reached) continue;
     std::map<int, std::int64_t> calls;
     for (const Transition& transition : member.communicator->transitions)
       calls[evidence.path_number(member.rank(), transition.to)] += transition.count;
@@ -40,9 +44,12 @@ std::vector<Alike> group_by_paths(const Evidence& evidence, const std::vector<Me
   }
   std::vector<Alike> largest_first;
   largest_first.reserve(groups.size());
-  for (auto& [key, group] : groups) largest_first.push_back(std::move(group));
+  for (auto& [key, group] : groups) {
+    group.votes = laggards.votes_for(group.ranks);
+    largest_first.push_back(std::move(group));
+  }
   std::sort(largest_first.begin(), largest_first.end(), [](const Alike& a, const Alike& b) {
-    return std::pair(b.ranks.size(), a.ranks[0]) < std::pair(a.ranks.size(), b.ranks[0]);
+    return std::pair(b.votes, a.ranks[0]) < std::pair(a.votes, b.ranks[0]);
   });
   return largest_first;
 }
@@ -71,13 +78,30 @@ std::string when_phrase(const Evidence& evidence, const Member& member, std::int
       made > position ? counted(made - position, "collective") + " ago" : "the latest");
 }
 
+// The calls, messages too, that the shortcut saves.
+int calls_saved(const Evidence& evidence, const Shortcut& shortcut, const Member& shorter,
+                const Member& longer) {
+  const auto distance = [&](const Member& member, int from, int to) {
+    return std::max(1, next_collectives(evidence, member.rank(), from, *member.communicator)[to]);
+  };
+  int from = shortcut.step.first;
+  int saved = -distance(shorter, from, shortcut.step.second);
+  for (const int to : shortcut.missed) saved += distance(longer, std::exchange(from, to), to);
+  return saved + distance(longer, from, shortcut.step.second);
+}
+
 bool report_shift(const Evidence& evidence, const Alike& odd, const Alike& usual,
                   std::int64_t mismatch, Findings& findings, std::vector<int>& named) {
   const Sequence ours = sequence_of(evidence, odd.member);
   const Sequence theirs = sequence_of(evidence, usual.member);
   const std::optional<Shortcut> left_out = find_shortcut(ours, theirs);
   const std::optional<Shortcut> added = find_shortcut(theirs, ours);
-  const bool adds = is_earlier(added, left_out);
+  // In a loop, to add one call is to leave out all the others. The smaller change is the likelier.
+  const bool adds =
+      added && left_out && !is_earlier(added, left_out) && !is_earlier(left_out, added)
+          ? calls_saved(evidence, *added, usual.member, odd.member) <
+                calls_saved(evidence, *left_out, odd.member, usual.member)
+          : is_earlier(added, left_out);
   if (!adds && !left_out) return false;
   Shortcut shortcut = adds ? *added : *left_out;
   const Alike& shorter = adds ? usual : odd;
@@ -97,23 +121,37 @@ bool report_shift(const Evidence& evidence, const Alike& odd, const Alike& usual
   const std::string call = evidence.whole_line(longer.member.rank(), missed);
   const std::string when = when_phrase(evidence, longer.member, shortcut.position);
   Finding finding{Kind::collective_mismatch, odd.ranks, "", advice_on_collectives};
-  finding.message =
-      sentence(adds ? fmt::format("{} added {}, {}; {} did not call it", ranks_phrase(odd.ranks),
-                                  call, when, ranks_phrase(usual.ranks))
-                    : fmt::format("{} left out {}, which {} called {}", ranks_phrase(odd.ranks),
-                                  call, ranks_phrase(usual.ranks), when));
-  if (shortcut.missed.size() > 1) {
-    finding.message += fmt::format(" The same holds for the next {}.",
-                                   counted(std::ssize(shortcut.missed) - 1, "collective"));
+  const std::string other = evidence.whole_line(shorter.member.rank(), next);
+  const auto frames = [&](int site) -> auto& {
+    return evidence.frames(shorter.member.rank(), site);
+  };
+  const std::vector<Frame>& beyond = evidence.frames(longer.member.rank(), missed);
+  const std::string loop = own_loop(frames(next), beyond);
+  if (!loop.empty() &&
+      loop == own_loop(frames((adds ? theirs : ours).site(shortcut.step.first)), beyond)) {
+    finding.message = sentence(fmt::format(
+        "{} made another pass of {}, and called {}, where {} had left it, and called {}, {}",
+        ranks_phrase(shorter.ranks), loop, other, ranks_phrase(longer.ranks), call, when));
+    finding.message += " From there on, collectives pair with the wrong ones.";
+  } else {
+    finding.message =
+        sentence(adds ? fmt::format("{} added {}, {}; {} did not call it", ranks_phrase(odd.ranks),
+                                    call, when, ranks_phrase(usual.ranks))
+                      : fmt::format("{} left out {}, which {} called {}", ranks_phrase(odd.ranks),
+                                    call, ranks_phrase(usual.ranks), when));
+    if (shortcut.missed.size() > 1) {
+      finding.message += fmt::format(" The same holds for {} after it.",
+                                     counted(std::ssize(shortcut.missed) - 1, "collective"));
+    }
+    finding.message += fmt::format(
+        " It was paired with {} on {}, and later collectives pair with the wrong ones too.{}",
+        other, ranks_phrase(shorter.ranks), branches_phrase(beyond, frames(next)));
   }
-  finding.message += fmt::format(
-      " It was paired with {} on {}, and later collectives pair with the wrong ones too.",
-      evidence.whole_line(shorter.member.rank(), next), ranks_phrase(shorter.ranks));
   finding.paths = {evidence.path(longer.member.rank(), missed, "called"),
                    evidence.path(shorter.member.rank(), next, "went on to")};
   finding.paths[0].ranks = longer.ranks;
   finding.paths[1].ranks = shorter.ranks;
-  if (odd.ranks.size() == usual.ranks.size())
+  if (odd.votes == usual.votes)
     finding.ranks.insert(finding.ranks.end(), usual.ranks.begin(), usual.ranks.end());
   named.insert(named.end(), finding.ranks.begin(), finding.ranks.end());
   findings.add(std::move(finding), "shift " + evidence.key(longer.member.rank(), missed));
@@ -141,22 +179,57 @@ std::int64_t first_parting(const Evidence& evidence, const Member& a, const Memb
   return ordinal;
 }
 
-bool report_shifted_collectives(const Evidence& evidence, const std::vector<Member>& members,
-                                std::int64_t mismatch, Findings& findings,
-                                std::vector<int>& named) {
+Laggards::Laggards(const WaitGraph& graph, const std::vector<Member>& members,
+                   std::int64_t ordinal) {
+  std::set<int> arrived;
+  for (const Member& member : members) {
+    if (member.communicator->collectives >= ordinal) arrived.insert(member.rank());
+  }
+  for (const Member& member : members) {
+    if (arrived.contains(member.rank()) || member.closed()) continue;
+    ++count_;
+    for (const Wait& wait : graph.waits_of(member.rank())) {
+      for (const Need& need : wait.needs) {
+        if (!need.collective() && need.ranks.size() == 1 && arrived.contains(need.ranks.front()))
+          awaited_.insert(need.ranks.front());
+      }
+    }
+  }
+}
+
+std::size_t Laggards::votes_for(const std::vector<int>& ranks) const {
+  const bool served = !awaited_.empty() && std::none_of(ranks.begin(), ranks.end(), [&](int rank) {
+    return awaited_.contains(rank);
+  });
+  return ranks.size() + (served ? count_ : 0);
+}
+
+bool report_shifted_collectives(const Evidence& evidence, const WaitGraph& graph,
+                                const std::vector<Member>& members, std::int64_t mismatch,
+                                Findings& findings, std::vector<int>& named) {
   constexpr std::size_t most_groups = 16;
-  std::int64_t reached = mismatch > 0 ? mismatch : members.front().communicator->collectives;
-  for (const Member& member : members)
-    reached = std::min(reached, member.communicator->collectives);
-  // Counts cannot be taken back to a collective that has left the log.
-  if (mismatch > 0 && members.front().entry(reached + 1) == nullptr &&
-      members.front().communicator->collectives > reached)
-    return false;
-  const std::vector<Alike> groups = group_by_paths(evidence, members, reached);
-  bool found = false;
-  for (std::size_t group = 1; group < std::min(groups.size(), most_groups); ++group)
-    found = report_shift(evidence, groups[group], groups[0], mismatch, findings, named) || found;
-  return found;
+  constexpr int most_tried = 4;
+  // First the collectives that all have reached, and then those that only some have.
+  std::set<std::int64_t> ordinals;
+  for (const Member& member : members) {
+    const std::int64_t own = member.communicator->collectives;
+    ordinals.insert(mismatch > 0 ? std::min(own, mismatch) : own);
+  }
+  int tried = 0;
+  for (const std::int64_t reached : ordinals) {
+    if (++tried > most_tried) break;
+    // Counts cannot be taken back to a collective that has left the log.
+    if (mismatch > 0 && members.front().entry(reached + 1) == nullptr &&
+        members.front().communicator->collectives > reached)
+      return false;
+    const std::vector<Alike> groups =
+        group_by_paths(evidence, members, reached, Laggards(graph, members, reached));
+    bool found = false;
+    for (std::size_t group = 1; group < std::min(groups.size(), most_groups); ++group)
+      found = report_shift(evidence, groups[group], groups[0], mismatch, findings, named) || found;
+    if (found) return true;
+  }
+  return false;
 }
 
 }  // namespace selvage::diagnose

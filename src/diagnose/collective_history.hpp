@@ -1,8 +1,9 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
-#include "diagnose/evidence.hpp"
+#include "diagnose/wait_graph.hpp"
 
 namespace selvage::diagnose {
 
@@ -30,9 +31,23 @@ inline constexpr const char* advice_on_collectives =
 std::int64_t first_parting(const Evidence& evidence, const Member& a, const Member& b,
                            std::int64_t ordinal);
 
+// The members that have not come as far as a collective, and the ranks whose messages they await.
+class Laggards {
+ public:
+  Laggards(const WaitGraph& graph, const std::vector<Member>& members, std::int64_t ordinal);
+
+  // They count for ranks that have served them, against those that have left them waiting.
+  std::size_t votes_for(const std::vector<int>& ranks) const;
+
+ private:
+  std::size_t count_ = 0;
+  std::set<int> awaited_;
+};
+
 // Finds ranks that have left out or added a collective, so that their later ones pair with the
 // wrong ones of the others. `mismatch` is the first at which the arguments differ, or 0.
-bool report_shifted_collectives(const Evidence& evidence, const std::vector<Member>& members,
-                                std::int64_t mismatch, Findings& findings, std::vector<int>& named);
+bool report_shifted_collectives(const Evidence& evidence, const WaitGraph& graph,
+                                const std::vector<Member>& members, std::int64_t mismatch,
+                                Findings& findings, std::vector<int>& named);
 
 }  // namespace selvage::diagnose

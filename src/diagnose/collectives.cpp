@@ -4,6 +4,7 @@
 
 #include "diagnose/analyses.hpp"
 #include "diagnose/collective_history.hpp"
+#include "diagnose/habits.hpp"
 
 namespace selvage::diagnose {
 namespace {
@@ -90,9 +91,13 @@ int site_at(const Member& member, std::int64_t ordinal) {
 }
 
 // Returns the ranks that it names.
-std::vector<int> report_mismatch(const Evidence& evidence, const std::vector<Group>& groups,
-                                 std::int64_t ordinal, Findings& findings) {
-  const bool tie = groups[0].size() == groups[1].size();
+std::vector<int> report_mismatch(const Evidence& evidence, std::vector<Group> groups,
+                                 std::int64_t ordinal, const Laggards& laggards,
+                                 Findings& findings) {
+  const auto votes = [&](const Group& group) { return laggards.votes_for(ranks_of(group)); };
+  std::stable_sort(groups.begin(), groups.end(),
+                   [&](const Group& a, const Group& b) { return votes(a) > votes(b); });
+  const bool tie = votes(groups[0]) == votes(groups[1]);
   std::vector<int> named;
   for (std::size_t group = tie ? 0 : 1; group < groups.size(); ++group) {
     for (const Member& member : groups[group]) named.push_back(member.record->rank);
@@ -122,7 +127,12 @@ std::vector<int> report_mismatch(const Evidence& evidence, const std::vector<Gro
     }
     message += fmt::format("{} {}.", ranks_phrase(ranks_of(groups[0])),
                            action_phrase(evidence, usual, ordinal));
-    if (const std::int64_t parted = first_parting(evidence, odd, usual, ordinal - 1)) {
+    message += branches_phrase(evidence.frames(odd.rank(), site_at(odd, ordinal)),
+                               evidence.frames(usual.rank(), site_at(usual, ordinal)));
+    // A root often has a line of its own.
+    const std::int64_t parted = first_parting(evidence, odd, usual, ordinal - 1);
+    if (parted > 0 && odd.entry(parted)->root != odd.rank() &&
+        usual.entry(parted)->root != usual.rank()) {
       message += fmt::format(" Their paths have differed since collective {}.", parted);
       for (const Member& member : {odd, usual})
         paths.push_back(evidence.path(member.rank(), member.entry(parted)->site, "called then"));
@@ -213,8 +223,11 @@ void find_collective_mismatches(const Evidence& evidence, const Mismatches& mism
     const std::int64_t mismatch = found != mismatches.end() ? found->second : 0;
     if (follows_departure(members, departed, mismatch)) continue;
     std::vector<int> named;
-    if (!report_shifted_collectives(evidence, members, mismatch, findings, named) && mismatch > 0)
-      named = report_mismatch(evidence, groups_at(members, mismatch), mismatch, findings);
+    if (!report_shifted_collectives(evidence, graph, members, mismatch, findings, named) &&
+        mismatch > 0) {
+      named = report_mismatch(evidence, groups_at(members, mismatch), mismatch,
+                              Laggards(graph, members, mismatch), findings);
+    }
     for (const int rank : named) graph.explain(rank);
   }
 }

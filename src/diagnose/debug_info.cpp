@@ -13,8 +13,8 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "diagnose/control_flow.hpp"
 #include "diagnose/fortran_lines.hpp"
-#include "diagnose/source_loops.hpp"
 
 namespace selvage::diagnose {
 namespace {
@@ -141,8 +141,11 @@ class DebugInfo::Reader {
       if (std::string name = name_of(*scope); !name.empty()) frame.function = std::move(name);
       if (frames.empty() && is_fortran(unit) && !callee.empty())
         correct_line(frame, unit, *scope, symbol, offset, callee);
-      if (const std::string& text = source(frame.file); !text.empty())
-        frame.loop = enclosing_loop(text, number_of(*scope, DW_AT_decl_line), frame.line);
+      if (const std::string& text = source(frame.file); !text.empty()) {
+        const Control control = control_of(text, number_of(*scope, DW_AT_decl_line), frame.line);
+        frame.loop = control.loop;
+        frame.test = control.test;
+      }
       // A Fortran program is called by a `main` that the compiler writes.
       frame.library = is_fortran(unit) && frame.function == "main" &&
                       number_of(*scope, DW_AT_calling_convention) != DW_CC_program;

@@ -67,9 +67,11 @@ bool any_frame(const Diagnosis& diagnosis, bool (*test)(const Frame&)) {
 }
 
 void add_notes_on_lines(const Evidence& evidence, Diagnosis& diagnosis) {
-  const bool python = any_frame(diagnosis, [](const Frame& frame) {
-    return frame.module.find("/mpi4py/") != std::string::npos;
-  });
+  const bool python =
+      any_frame(
+          diagnosis,
+          [](const Frame& frame) { return frame.module.find("/mpi4py/") != std::string::npos; }) &&
+      !any_frame(diagnosis, [](const Frame& frame) { return frame.file.ends_with(".py"); });
   const bool bare =
       any_frame(diagnosis, [](const Frame& frame) { return !frame.library && frame.line == 0; }) &&
       !any_frame(diagnosis, [](const Frame& frame) { return !frame.library && frame.line > 0; });

@@ -7,7 +7,7 @@
 
 namespace selvage::diagnose {
 
-SELVAGE_ROW(Frame, function, file, line, exact, library, loop, into)
+SELVAGE_ROW(Frame, function, file, line, exact, library, loop, into, test)
 
 namespace {
 

@@ -17,6 +17,7 @@ struct Frame {
   bool exact = true;         // if not, the line is only near the call
   bool library = false;      // not the user's code
   int loop = -1;             // the line of the innermost loop around it; 0 if none, -1 if unknown
+  int test = 0;              // the line of the nearest `if` that decides whether it runs
 
   bool operator==(const Frame&) const = default;
 };

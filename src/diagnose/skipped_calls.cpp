@@ -2,6 +2,7 @@
 
 #include "diagnose/analyses.hpp"
 #include "diagnose/collective_history.hpp"
+#include "diagnose/habits.hpp"
 #include "diagnose/sequences.hpp"
 
 namespace selvage::diagnose {
@@ -66,16 +67,17 @@ bool report_shifted_channel(const Evidence& evidence, const End& sender, const E
   const auto callers = std::find_if(symbols.begin(), symbols.end(), [&](const auto& entry) {
     return entry.second == shortcut.missed.front();
   });
+  const int next = shorter.site(shortcut.step.second);
   findings.add(
       {Kind::unmatched_message,
        {maker, skipper},
        fmt::format("Rank {} made an exchange that rank {} did not: {}. {}. From there on, their "
-                   "messages pair with the wrong ones.",
-                   maker, skipper, evidence.whole_line(maker, missed), when),
+                   "messages pair with the wrong ones.{}",
+                   maker, skipper, evidence.whole_line(maker, missed), when,
+                   branches_phrase(evidence.frames(maker, missed), evidence.frames(skipper, next))),
        "Both ends must make every exchange. Look along this path for a test or a loop bound that "
        "differs between ranks; agree on it first, with MPI_Allreduce.",
-       {evidence.path(maker, missed, "called"),
-        evidence.path(skipper, shorter.site(shortcut.step.second), "went on to")}},
+       {evidence.path(maker, missed, "called"), evidence.path(skipper, next, "went on to")}},
       "exchange " + callers->first);
   return true;
 }
@@ -130,13 +132,34 @@ bool share_their_loop(const std::vector<Frame>& collective, const std::vector<Fr
          std::none_of(parting + 1, frames.end(), in_loop);
 }
 
-// Whether the source has the collective between the last call that its ranks made before it, and
-// the call at which `ahead` now waits.
-bool has_passed(const Evidence& evidence, const Wait& ahead, const Wait& behind, int collective) {
+// Whenever the rank has been where it is now, its next collective was another than this one.
+bool heads_elsewhere(const Evidence& evidence, int rank, std::uint64_t communicator, int path) {
+  const Communicator* own = evidence.communicator(rank, communicator);
+  if (own == nullptr) return false;
+  const int here = evidence.path_number(rank, latest_start(*evidence.record(rank)));
+  const std::map<int, int> next = next_collectives(evidence, rank, here, *own);
+  return !next.empty() && !next.contains(path);
+}
+
+// Whether the rank would not come to the collective even if its message arrived. Its own past may
+// show that. Or the source has the collective between the last call that the others made before it,
+// and the call at which `ahead` now waits.
+bool has_passed(const Evidence& evidence, const Wait& ahead, const Wait& behind,
+                const Operation& operation) {
+  const int collective = operation.site;
   const int previous = site_before(*evidence.record(behind.rank), collective);
   const std::vector<Frame>& before = evidence.frames(behind.rank, previous);
   const std::vector<Frame>& skipped = evidence.frames(behind.rank, collective);
   const std::vector<Frame>& now = evidence.frames(ahead.rank, ahead.thread->site);
+  // Ranks that play different parts come to one collective by different paths.
+  const int path = evidence.path_number(behind.rank, collective);
+  const bool same_part =
+      evidence.site(behind.rank, collective).calls == 1 || has_been_at(evidence, ahead.rank, path);
+  const bool on_the_way = comes_before(before, now) && comes_before(now, skipped);
+  if (same_part && !on_the_way &&
+      has_been_at(evidence, behind.rank, evidence.path_number(ahead.rank, ahead.thread->site)) &&
+      heads_elsewhere(evidence, ahead.rank, operation.communicator, path))
+    return true;
   const bool repeats = evidence.site(ahead.rank, ahead.thread->site).calls > 1;
   const bool new_way = repeats && took_new_way(*evidence.record(ahead.rank));
   if (fork_of(skipped, now).first == nullptr) return new_way;
@@ -187,10 +210,12 @@ void report_skipped_collective(const Evidence& evidence, const Gathering& gather
   if (absent.size() >= gathering.ranks.size())
     finding.ranks.insert(finding.ranks.end(), gathering.ranks.begin(), gathering.ranks.end());
   finding.message = sentence(fmt::format(
-      "{} called {}, as {}, and {} did not: rank {} has gone past it and {}",
+      "{} called {}, as {}, and {} did not: rank {} has gone another way, and {}",
       ranks_phrase(gathering.ranks), evidence.whole_line(behind->rank, collective->operation->site),
       evidence.operation(behind->rank, *collective->operation), ranks_phrase(absent), ahead.rank,
       evidence.position(ahead.rank, *ahead.thread)));
+  finding.message += branches_phrase(evidence.frames(behind->rank, collective->operation->site),
+                                     evidence.frames(ahead.rank, ahead.thread->site));
   for (const auto& [wait, need] : gathering.waits)
     finding.paths.push_back(evidence.path(wait->rank, need->operation->site, "called"));
   for (const int rank : absent) {
@@ -253,7 +278,7 @@ void find_skipped_collectives(const Evidence& evidence, WaitGraph& graph, Findin
       const auto is_ahead = [&](const Wait& wait) {
         return std::any_of(wait.needs.begin(), wait.needs.end(),
                            [&](const Need& need) { return gathering.precedes(need); }) &&
-               has_passed(evidence, wait, behind, collective.operation->site);
+               has_passed(evidence, wait, behind, *collective.operation);
       };
       for (const int rank : collective.ranks) {
         const std::span<const Wait> waits = graph.waits_of(rank);

@@ -33,6 +33,7 @@ bool is_mpi(const Frame& frame) {
 // These are never the user's, wherever they are installed and however they were compiled.
 bool is_well_known(const Frame& frame) {
   const std::string name = base_name(frame.module);
+  if (frame.file == frame.module) return false;  // a script
   return is_mpi(frame) || starts_with_any(name, {"python", "linux-vdso"}) ||
          contains_any(frame.module, {"/mpi4py/"}) || frame.function == "_start" ||
          starts_with_any(frame.file, {"/usr/include/", "/usr/lib/"}) ||
@@ -54,6 +55,10 @@ bool seems_foreign(const Frame& frame) {
           contains_any(frame.module, {"/opt/spack/", "/site-packages/", "/dist-packages/"}));
 }
 
+bool is_installed_script(std::string_view file) {
+  return contains_any(file, {"/site-packages/", "/dist-packages/", "/lib/python"});
+}
+
 // With no line of the user's to show, the functions of any library may be the program's own.
 void mark_libraries(std::vector<Frame>& frames) {
   for (Frame& frame : frames) frame.library = frame.library || is_well_known(frame);
@@ -65,7 +70,8 @@ void mark_libraries(std::vector<Frame>& frames) {
 
 void drop_start_up(std::vector<Frame>& frames) {
   const auto first = std::find_if(frames.begin(), frames.end(), [](const Frame& frame) {
-    return frame.function == "main program" || (frame.function == "main" && !frame.library);
+    return frame.function == "main program" ||
+           (frame.function == "main" && !frame.library && frame.file != frame.module);
   });
   if (first != frames.end()) frames.erase(first + 1, frames.end());
   const auto own = [](const Frame& frame) { return !frame.library; };
@@ -98,6 +104,12 @@ std::vector<Frame> LineFinder::frames(const Record& record, const CallPath& path
   for (const Address& address : path) {
     const Module& module = record.module(address);
     if (module.path.empty()) continue;
+    if (!module.function.empty()) {
+      frames.push_back(
+          {module.function, module.path, static_cast<int>(address.offset), module.path});
+      frames.back().library = is_installed_script(module.path);
+      continue;
+    }
     const std::string callee(frames.empty() ? call : frames.back().function);
     for (Frame& frame : look_up(module, address.offset, callee)) {
       frame.module = module.path;

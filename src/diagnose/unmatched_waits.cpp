@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "diagnose/analyses.hpp"
-#include "diagnose/sequences.hpp"
+#include "diagnose/habits.hpp"
 
 namespace selvage::diagnose {
 namespace {
@@ -32,8 +32,10 @@ class UnmatchedWaits {
 
   void run() {
     for_waits_in_cycles(&UnmatchedWaits::find_skipped_exchange);
-    for_waits_in_cycles(&UnmatchedWaits::find_other_tag);
+    for_waits_in_cycles(&UnmatchedWaits::find_new_tag);
     find_skipped_collectives(evidence_, graph_, findings_);
+    for_waits_in_cycles(&UnmatchedWaits::find_other_exchange);
+    for_waits_in_cycles(&UnmatchedWaits::find_any_other_tag);
     for_waits_in_cycles(&UnmatchedWaits::find_one_sided_neighbour);
     for_waits_in_cycles(&UnmatchedWaits::find_peer_moved_on);
   }
@@ -78,31 +80,73 @@ class UnmatchedWaits {
                                     &message, findings_));
   }
 
-  bool find_other_tag(const Wait& wait, const Need& need, const std::vector<int>& cycle) {
+  // The unreceived message is of a kind that this rank does receive, only not yet.
+  bool is_for_another_exchange(int rank, const Operation& receive, const Surplus& left) const {
+    const int partner = receive.peer == left.sender ? usual_partner(rank, receive) : no_site;
+    return partner != no_site && left.channel->count > left.count &&
+           evidence_.path_number(left.sender, partner) !=
+               evidence_.path_number(left.sender, left.channel->site);
+  }
+
+  bool find_other_exchange(const Wait& wait, const Need& need, const std::vector<int>& /*cycle*/) {
+    if (!is_message(need) || need.any_will_do || need.has_role(Role::send)) return false;
+    const int peer = need.operation->peer;
+    const std::vector<Surplus>& surplus = matching_.surplus(wait.rank);
+    if (std::none_of(surplus.begin(), surplus.end(), [&](const Surplus& left) {
+          return is_for_another_exchange(wait.rank, *need.operation, left);
+        }))
+      return false;
+    Finding finding = moved_on_finding(wait, need, {peer});
+    if (!add_novelty(wait.rank, *need.operation, true, finding)) return false;
+    add_branches(wait, peer, finding);
+    findings_.add(std::move(finding), evidence_.key(wait.rank, wait.thread->site));
+    return true;
+  }
+
+  bool find_new_tag(const Wait& wait, const Need& need, const std::vector<int>& cycle) {
+    return report_other_tag(wait, need, cycle, false);
+  }
+
+  bool find_any_other_tag(const Wait& wait, const Need& need, const std::vector<int>& cycle) {
+    return report_other_tag(wait, need, cycle, true);
+  }
+
+  // Two ranks that are in different exchanges each hold the other's message, which is one fault.
+  std::string key_of(int rank, const Surplus& left) const {
+    const std::string own = evidence_.key(left.sender, left.channel->site);
+    for (const Surplus& back : matching_.surplus(left.sender)) {
+      if (back.sender == rank) return std::min(own, evidence_.key(rank, back.channel->site));
+    }
+    return own;
+  }
+
+  bool report_other_tag(const Wait& wait, const Need& need, const std::vector<int>& cycle,
+                        bool known_too) {
     const Operation& receive = *need.operation;
     if (receive.role != Role::receive && receive.role != Role::probe) return false;
     bool found = false;
     int told = no_peer;
     for (const Surplus& left : matching_.surplus(wait.rank)) {
       const int peer = left.sender;
-      if (peer == told || !among(need.ranks, peer) || !among(cycle, peer)) continue;
+      if (peer == told || !among(need.ranks, peer) || !among(cycle, peer) ||
+          (!known_too && is_for_another_exchange(wait.rank, receive, left)))
+        continue;
+      told = peer;
+      found = true;
       const std::string difference =
           left.communicator != receive.communicator
               ? "on " + evidence_.communicator_name(peer, left.communicator)
               : fmt::format("with tag {}", left.tag);
-      Finding finding =
-          about(wait, need, {peer},
-                fmt::format("rank {} sent {} that nothing receives, {}, in {}", peer,
-                            counted(left.count, "message"), difference,
-                            evidence_.place(peer, left.channel->site)),
-                "Make the send and the receive agree on tag and communicator. If both messages are "
-                "meant, "
-                "receive them in the order in which they are sent. If the two paths are different "
-                "exchanges, one rank has left one out.");
+      Finding finding = about(
+          wait, need, {peer},
+          fmt::format("rank {} sent {} that nothing receives, {}, in {}", peer,
+                      counted(left.count, "message"), difference,
+                      evidence_.place(peer, left.channel->site)),
+          "Make the send and the receive agree on tag and communicator. If both messages are "
+          "meant, receive them in the order in which they are sent. If the two paths are different "
+          "exchanges, one rank has left one out.");
       finding.paths.push_back(evidence_.path(peer, left.channel->site, "sent"));
-      findings_.add(std::move(finding), evidence_.key(peer, left.channel->site));
-      told = peer;
-      found = true;
+      findings_.add(std::move(finding), key_of(wait.rank, left));
     }
     return found;
   }
@@ -136,14 +180,8 @@ class UnmatchedWaits {
 
   bool has_gone_past(const Wait& wait, int peer, const Communicator& own,
                      const Communicator& theirs) const {
-    const int path = evidence_.path_number(wait.rank, wait.thread->site);
-    const std::string& call = evidence_.site(wait.rank, wait.thread->site).call;
-    bool has_been_there = false;
-    for (int site = 0; site < std::ssize(evidence_.record(peer)->sites) && !has_been_there;
-         ++site) {
-      has_been_there =
-          evidence_.site(peer, site).call == call && evidence_.path_number(peer, site) == path;
-    }
+    const bool has_been_there =
+        has_been_at(evidence_, peer, evidence_.path_number(wait.rank, wait.thread->site));
     const auto rounds = [](const Communicator& communicator) {
       std::int64_t most = 1;
       for (const Channel& channel : communicator.sent) most = std::max(most, channel.count);
@@ -174,9 +212,17 @@ class UnmatchedWaits {
     const int peer = need.ranks.front();
     if (!moved_on(peer, false)) return false;
     Finding finding = moved_on_finding(wait, need, {peer});
-    add_own_shortcut(peer, wait.rank, *need.operation, finding);
+    add_novelty(wait.rank, *need.operation, false, finding);
+    add_branches(wait, peer, finding);
     findings_.add(std::move(finding), evidence_.key(wait.rank, need.operation->site));
     return true;
+  }
+
+  void add_branches(const Wait& wait, int peer, Finding& finding) const {
+    const std::span<const Wait> theirs = graph_.waits_of(peer);
+    if (theirs.empty()) return;
+    finding.message += branches_phrase(evidence_.frames(wait.rank, wait.thread->site),
+                                       evidence_.frames(peer, theirs.front().thread->site));
   }
 
   Finding moved_on_finding(const Wait& wait, const Need& need,
@@ -185,36 +231,66 @@ class UnmatchedWaits {
     Finding finding = about(
         wait, need, peers,
         fmt::format("rank {} has moved on and {}", peer, evidence_.position(peer)),
-        "Give every send one receive, and start both before the collective. Look for a branch or a "
+        "Give every send one receive, and start both before going on. Look for a branch or a "
         "loop bound that differs between the two ranks, or for neighbour lists that disagree.");
     for (const Wait& theirs : graph_.waits_of(peer))
       finding.paths.push_back(evidence_.path(peer, theirs.thread->site, "went on to"));
     return finding;
   }
 
-  // Says so if the peer has, for the first time, passed by its usual call for this message.
-  void add_own_shortcut(int peer, int rank, const Operation& message, Finding& finding) const {
-    const Communicator* theirs = evidence_.communicator(peer, message.communicator);
-    if (theirs == nullptr) return;
-    const Record& record = *evidence_.record(peer);
-    const Sequence sequence(record.transitions, [](int site) { return site; });
-    for (const Channel& channel : message.role == Role::send ? theirs->received : theirs->sent) {
-      if (channel.peer != rank || channel.tag != message.tag) continue;
-      std::int64_t last_time = 0;
-      for (const auto& [step, transition] : sequence.steps()) {
-        if (step.second == channel.site) last_time = std::max(last_time, transition.last);
-      }
-      for (const auto& [step, transition] : sequence.steps()) {
-        if (transition.count != 1 || transition.first <= last_time) continue;
-        const std::vector<int> missed = find_detour(sequence, step, [](auto&) { return 1; });
-        if (std::count(missed.begin(), missed.end(), channel.site) == 0) continue;
-        finding.message += fmt::format(" For the first time, {} ago, it passed by {}.",
-                                       counted(record.calls + 1 - transition.first, "call"),
-                                       evidence_.line(peer, channel.site));
-        finding.paths.insert(finding.paths.begin(), evidence_.path(peer, channel.site, "left out"));
-        return;
+  // The rank has had a message with this peer and tag at this site before.
+  bool is_usual(int rank, const Operation& message) const {
+    const Communicator* own = evidence_.communicator(rank, message.communicator);
+    if (own == nullptr) return false;
+    const bool sends = message.role == Role::send;
+    std::int64_t count = sends ? -1 : 0;  // a send is counted when it starts
+    for (const Channel& channel : sends ? own->sent : own->received) {
+      if (channel.peer != message.peer || channel.tag != message.tag) continue;
+      for (const Transition& step : channel.transitions) {
+        if (evidence_.path_number(rank, step.to) == evidence_.path_number(rank, message.site))
+          count += step.count;
       }
     }
+    return count > 0;
+  }
+
+  // The peer's usual call for the other end of this message, if the two have met here before. Of
+  // several exchanges that share the channel, that is the one with this wait's callers.
+  int usual_partner(int rank, const Operation& message) const {
+    const int peer = message.peer;
+    const Communicator* theirs = evidence_.communicator(peer, message.communicator);
+    if (theirs == nullptr || !is_usual(rank, message)) return no_site;
+    std::pair<std::size_t, std::int64_t> best;
+    int partner = no_site;
+    for (const Channel& channel : message.role == Role::send ? theirs->received : theirs->sent) {
+      if (channel.peer != rank || channel.tag != message.tag) continue;
+      for (const Transition& step : channel.transitions) {
+        const std::pair likeness(
+            shared_callers(evidence_.frames(rank, message.site), evidence_.frames(peer, step.to)),
+            step.last);
+        if (likeness > best) partner = step.to;
+        best = std::max(best, likeness);
+      }
+    }
+    return partner;
+  }
+
+  // Says so if the peer has, for the first time, passed by its usual call for this message.
+  bool add_novelty(int rank, const Operation& message, bool or_any_other, Finding& finding) const {
+    const int peer = message.peer;
+    const int partner = usual_partner(rank, message);
+    if (partner == no_site) return false;
+    const Record& record = *evidence_.record(peer);
+    const std::optional<Novelty> novelty = novelty_since(record, partner);
+    if (!novelty || !(novelty->passes_by || or_any_other)) return false;
+    const int site = novelty->passes_by ? partner : novelty->step.to;
+    finding.message += fmt::format(" For the first time, {} ago, it {} {}.",
+                                   counted(record.calls + 1 - novelty->step.first, "call"),
+                                   novelty->passes_by ? "passed by" : "turned to",
+                                   evidence_.whole_line(peer, site));
+    finding.paths.insert(finding.paths.begin(),
+                         evidence_.path(peer, site, novelty->passes_by ? "left out" : "turned to"));
+    return true;
   }
 
   struct Suspects {

@@ -156,7 +156,11 @@ std::string conclude(diagnose::Job& job, bool whole, FinalFile& file) {
     folder.save_suppressions(job.suppressions);
   }
   write_summaries(options, diagnosis);
-  if (faulty || (options.watched && !diagnosis.hints.empty())) {
+  // Most sound programs leave a few handles to MPI_Finalize.
+  const bool notable = std::any_of(diagnosis.hints.begin(), diagnosis.hints.end(), [](auto& hint) {
+    return hint.kind != diagnose::Kind::handle_leak;
+  });
+  if (faulty || (options.watched && notable)) {
     print(fmt::format(
         "selvage: {}\n{}{}",
         faulty ? "warning: the program reached its end, but its use of MPI is faulty."

@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "diagnose/suppressions.hpp"
 #include "watch/checks/hooks.hpp"
 #include "watch/endings.hpp"
 #include "watch/final_diagnosis.hpp"
@@ -61,7 +62,9 @@ std::string read_suppressions() {
   std::string text;
   try {
     if (file != nullptr && recorder->rank == 0) text = read_file(file, largest_suppression_file);
+    [[maybe_unused]] const diagnose::Suppressions parsed(text, suppress_variable);
   } catch (const Error& error) {
+    text.clear();
     print(fmt::format("selvage: {}\n", error.what()));
   }
   return broadcast(text);

@@ -81,6 +81,32 @@ static void spin(int message_first) {
 static void spin_ends(void) { spin(1); }
 static void spin_for_ever(void) { spin(0); }
 
+/* Rank 1 holds a shared lock while it waits for rank 2, which needs the exclusive one. */
+static void lock_and_receive(int message_first) {
+  int* word = NULL;
+  MPI_Win window;
+  MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &word, &window);
+  if (rank == 1) {
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window);
+    MPI_Get(in, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
+    MPI_Win_flush(0, window);
+  }
+  MPI_Barrier(WORLD);
+  if (rank == 1) {
+    MPI_Recv(in, 1, MPI_DOUBLE, 2, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Win_unlock(0, window);
+  } else if (rank == 2) {
+    if (message_first) MPI_Send(out, 1, MPI_DOUBLE, 1, 0, WORLD);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    MPI_Put(out, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
+    MPI_Win_unlock(0, window);
+    if (!message_first) MPI_Send(out, 1, MPI_DOUBLE, 1, 0, WORLD);
+  }
+  MPI_Win_free(&window);
+}
+static void lock_released(void) { lock_and_receive(1); }
+static void lock_held(void) { lock_and_receive(0); }
+
 /* Nothing but a shared counter shows that this job is getting on. */
 static void counter(void) {
   int* word = NULL;
@@ -181,6 +207,8 @@ int main(int argc, char** argv) {
     SCENARIO(group_with_two_tags),
     SCENARIO(spin_ends),
     SCENARIO(spin_for_ever),
+    SCENARIO(lock_released),
+    SCENARIO(lock_held),
     SCENARIO(counter),
     SCENARIO(bottom),
     SCENARIO(bottom_changed),

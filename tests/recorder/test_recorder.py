@@ -26,7 +26,8 @@ def record_texts(cwd):
 
 @pytest.mark.parametrize("options", [[], ["--strict"]])
 def test_correct_programs_get_no_finding(tmp_path, options):
-    scenarios = ["group_made", "spin_ends", "bottom", "freed_after_wait", "handed_over"]
+    scenarios = ["group_made", "spin_ends", "lock_released", "bottom", "freed_after_wait",
+                 "handed_over"]
     watch(*scenarios, *(["isendrecv", "large_counts"] if MPI_4 else []), cwd=tmp_path,
           options=options).ok()
     assert findings(tmp_path) == []
@@ -42,6 +43,7 @@ def test_these_calls_are_progress(tmp_path, scenario):
     ("peeked_for_other_tag", ["--timeout", "1"], "unmatched-message", {0}),
     ("group_with_two_tags", ["--timeout", "1"], "deadlock", {1, 2}),
     ("spin_for_ever", ["--timeout", "1"], "deadlock", {1, 2}),
+    ("lock_held", ["--timeout", "1"], "deadlock", {1, 2}),
     ("bottom_changed", ["--strict"], "buffer-reuse", {0}),
     ("freed_before_wait", ["--strict"], "buffer-reuse", {0}),
     *([("isendrecv_with_other_tag", ["--timeout", "1"], "unmatched-message", {0, 2}),
