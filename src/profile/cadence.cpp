@@ -86,7 +86,8 @@ int periods_per_burst(const Flow& flow, int messages, double bytes) {
     const std::vector<double> gaps = usual_gaps(flow, messages, burst);
     if (gaps.empty()) break;
     const double within = *std::max_element(gaps.begin(), gaps.end() - 1);
-    if (within <= packing_time(bytes) && gaps.back() > 4 * within + packing_time(0)) return burst;
+    const bool brief = within <= std::max(packing_time(bytes), gaps.back() / 12);
+    if (brief && gaps.back() > 4 * within + packing_time(0)) return burst;
   }
   return 1;
 }

@@ -183,40 +183,41 @@ bool in_one_routine(const Path& a, const Path& b) {
          std::equal(a.frames.begin() + 1, a.frames.end(), b.frames.begin() + 1);
 }
 
-// Whether different routines each make a whole exchange with the same ranks, as when one fetches
-// ghosts and the other returns their sums. A message of a few words only announces the next.
-bool are_rivals(const std::vector<const Flow*>& a, const std::vector<const Flow*>& b,
-                const std::vector<Path>& paths) {
-  constexpr std::int64_t few_words = 32;
-  struct Traits {
-    std::set<std::pair<Direction, int>> peers;
-    std::set<std::string> routines;
-    std::int64_t most_sent = 0;
-  };
-  const auto traits_of = [&](const std::vector<const Flow*>& flows) {
-    Traits traits;
+// What one rank does in one group.
+struct Traits {
+  Traits(const std::vector<const Flow*>& flows, const std::vector<Path>& paths)
+      : cadence(cadence_of(flows)) {
     for (const Flow* flow : flows) {
       const std::vector<Frame>& frames = paths[flow->path].frames;
-      traits.peers.emplace(flow->direction, flow->peer);
-      traits.routines.insert(frames.empty() ? "" : frames.front().function);
-      if (flow->direction == Direction::send)
-        traits.most_sent = std::max(traits.most_sent, flow->most_bytes);
+      peers.emplace(flow->direction, flow->peer);
+      routines.insert(frames.empty() ? "" : frames.front().function);
+      if (flow->direction == Direction::send) most_sent = std::max(most_sent, flow->most_bytes);
     }
-    return traits;
-  };
-  const Traits first = traits_of(a);
-  const Traits second = traits_of(b);
-  return first.peers == second.peers && first.routines != second.routines &&
-         std::min(first.most_sent, second.most_sent) > few_words;
+  }
+
+  Cadence cadence;
+  std::set<std::pair<Direction, int>> peers;
+  std::set<std::string> routines;
+  std::int64_t most_sent = 0;
+};
+
+// Whether different routines each make a whole exchange with the same ranks, as when one fetches
+// ghosts and the other returns their sums. A message of a few words only announces the next.
+bool are_rivals(const Traits& a, const Traits& b) {
+  constexpr std::int64_t few_words = 32;
+  return a.peers == b.peers && a.routines != b.routines &&
+         std::min(a.most_sent, b.most_sent) > few_words;
 }
+
+enum class Reach { within_routines, across_routines };
 
 // Whether one group follows another each time, with no more between than packing.
 class Succession {
  public:
-  Succession(const Rank& rank, const std::vector<Path>& paths, DisjointSets& sets) {
+  Succession(const Rank& rank, const std::vector<Path>& paths, DisjointSets& sets, Reach reach) {
     std::map<int, std::vector<const Flow*>> flows;
     for (const Flow& flow : rank.flows) flows[sets.find(flow.path)].push_back(&flow);
-    for (const auto& [group, own] : flows) cadences_[group] = cadence_of(own);
+    for (const auto& [group, own] : flows) traits_.try_emplace(group, own, paths);
     for (const Stretch& stretch : rank.timings().stretches)
       work_ += static_cast<double>(stretch.work);
 
@@ -229,17 +230,20 @@ class Succession {
           !flows.contains(groups.second)) {
         continue;
       }
+      const Traits& a = traits_.at(groups.first);
+      const Traits& b = traits_.at(groups.second);
+      if (reach == Reach::within_routines && a.routines != b.routines) continue;
       const bool brief = stretch.least_work <= negligible_work ||
                          (is_packing(stretch, groups, in_one_routine(paths[from], paths[to])) &&
-                          !are_rivals(flows[groups.first], flows[groups.second], paths));
+                          !are_rivals(a, b));
       brief_passes_[groups] += brief ? stretch.count : 0;
     }
   }
 
   void vote(std::map<std::pair<int, int>, int>& votes) const {
     for (const auto& [groups, passes] : brief_passes_) {
-      const Cadence& a = cadences_.at(groups.first);
-      const Cadence& b = cadences_.at(groups.second);
+      const Cadence& a = traits_.at(groups.first).cadence;
+      const Cadence& b = traits_.at(groups.second).cadence;
       const bool alike = about_equal(a.count, b.count) ||
                          (a.most_messages > 0 && about_equal(a.most_messages, b.most_messages));
       const std::int64_t count = std::min(a.count, b.count);
@@ -252,14 +256,14 @@ class Succession {
 
   bool is_packing(const Stretch& stretch, std::pair<int, int> groups, bool one_routine) const {
     constexpr double share_of_step = 0.2;
-    const Cadence& a = cadences_.at(groups.first);
-    const Cadence& b = cadences_.at(groups.second);
+    const Cadence& a = traits_.at(groups.first).cadence;
+    const Cadence& b = traits_.at(groups.second).cadence;
     const auto gap = static_cast<double>(stretch.least_work);
     return gap <= packing_time(a.bytes + b.bytes) &&
            (one_routine || gap <= share_of_step * work_ / static_cast<double>(a.count));
   }
 
-  std::map<int, Cadence> cadences_;
+  std::map<int, Traits> traits_;
   std::map<std::pair<int, int>, std::int64_t> brief_passes_;
   double work_ = 0;
 };
@@ -272,10 +276,12 @@ std::vector<int> group_paths(const std::vector<Rank>& ranks, const std::vector<P
   Matching(sets).join_sends_with_receives(ranks);
   join_bystanders(ranks, paths, sets);
   // A rank with nothing to do has no work between any two exchanges, so the ranks vote.
-  std::map<std::pair<int, int>, int> votes;
-  for (const Rank& rank : ranks) Succession(rank, paths, sets).vote(votes);
-  for (const auto& [groups, majority] : votes) {
-    if (majority >= 0) sets.join(groups.first, groups.second);
+  for (const Reach reach : {Reach::within_routines, Reach::across_routines}) {
+    std::map<std::pair<int, int>, int> votes;
+    for (const Rank& rank : ranks) Succession(rank, paths, sets, reach).vote(votes);
+    for (const auto& [groups, majority] : votes) {
+      if (majority >= 0) sets.join(groups.first, groups.second);
+    }
   }
   std::vector<int> groups(paths.size());
   for (int path = 0; path < std::ssize(paths); ++path) groups[path] = sets.find(path);

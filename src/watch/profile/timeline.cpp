@@ -12,7 +12,7 @@ constexpr std::int64_t queue_period = 200000;
 
 }  // namespace
 
-void Timeline::UsualTime::add(std::int64_t duration) {
+inline void Timeline::UsualTime::add(std::int64_t duration) {
   constexpr int warm_up_calls = 8;
   constexpr float leeway = 2;
   const auto time = static_cast<float>(duration);
@@ -22,22 +22,18 @@ void Timeline::UsualTime::add(std::int64_t duration) {
                      static_cast<std::int64_t>(static_cast<float>(calls) * leeway * tercile));
     return;
   }
-  tercile = std::max(tercile * (time > tercile ? 1.05F : 0.907F), 1.0F);
+  // A branch here would be mispredicted in every third call.
+  static constexpr float factors[] = {0.907F, 1.05F};
+  tercile = std::max(tercile * factors[static_cast<int>(time > tercile)], 1.0F);
   total += std::min(duration, static_cast<std::int64_t>(leeway * tercile));
 }
 
-Timeline::Entry& Timeline::entry_of(const Site& site) {
-  if (site.index >= std::ssize(sites_)) sites_.resize(site.index + 1);
-  sites_[site.index].stored.site = site.index;
-  return sites_[site.index];
+void Timeline::make_room_for(const Site& site) {
+  known_sites_ = site.index + 1;
+  sites_.resize(known_sites_);
 }
 
 diagnose::Stretch& Timeline::stretch_to(Entry& entry, bool after_failed_poll) {
-  diagnose::Stretch*& latest = entry.latest_stretch;
-  if (latest != nullptr && latest->from == last_site_ &&
-      latest->after_failed_poll == after_failed_poll) {
-    return *latest;
-  }
   const auto key = [&](int from) {
     return static_cast<std::uint64_t>(from + 1) << 32 | entry.stored.site << 1 | after_failed_poll;
   };
@@ -47,18 +43,23 @@ diagnose::Stretch& Timeline::stretch_to(Entry& entry, bool after_failed_poll) {
     overflowed_ = true;
   }
   const diagnose::Stretch fresh{from, entry.stored.site, after_failed_poll};
-  return *(latest = &stretches_.try_emplace(key(from), fresh).first->second);
+  return stretches_.try_emplace(key(from), fresh).first->second;
 }
 
-void Timeline::end_stretch(Entry& entry, bool after_failed_poll, std::int64_t& now) {
+inline void Timeline::end_stretch(Entry& entry, bool after_failed_poll, std::int64_t& now) {
   std::int64_t queued = 0;
   if (now - changed_ > queue_period) {
     queued = std::min(queue_.lap(), now - changed_);
     queued_ += queued;
-    queue_read_ = now = nanoseconds();
+    queue_read_ = now = read_clock();
   }
   const std::int64_t work = now - changed_ - queued;
-  diagnose::Stretch& stretch = stretch_to(entry, after_failed_poll);
+  diagnose::Stretch*& recent =
+      entry.recent_stretches[last_site_ & (entry.recent_stretches.size() - 1)];
+  if (recent == nullptr || recent->from != last_site_ ||
+      recent->after_failed_poll != after_failed_poll) [[unlikely]]
+    recent = &stretch_to(entry, after_failed_poll);
+  diagnose::Stretch& stretch = *recent;
   // A pass that was interrupted says too little of how short one can be.
   const std::int64_t passed = now - changed_;
   stretch.least_work = stretch.count++ == 0 ? passed : std::min(stretch.least_work, passed);
@@ -68,7 +69,7 @@ void Timeline::end_stretch(Entry& entry, bool after_failed_poll, std::int64_t& n
 }
 
 // What a call has moved is known only after it has been left.
-void Timeline::settle(Timer& timer) {
+inline void Timeline::settle(Timer& timer) {
   if (timer.site == nullptr) return;
   Entry& entry = sites_[timer.site->index];
   const std::size_t size_class = std::bit_width(static_cast<std::uint64_t>(timer.moved) >> 7);
@@ -78,10 +79,10 @@ void Timeline::settle(Timer& timer) {
 
 void Timeline::enter(Thread& thread, const Site& site) {
   if (stopped_) return;
-  leave(thread);  // a callback's call ends the one that it is made from
+  if (thread.timer.inside) leave(thread);  // a callback's call ends the one that it is made from
   Entry& entry = entry_of(site);
   settle(thread.timer);
-  std::int64_t now = nanoseconds();
+  std::int64_t now = read_clock();
   if (threads_inside_++ == 0) {
     const bool polled = thread.failed_polls > 0 && thread.poll_site == thread.timer.site;
     end_stretch(entry, polled, now);
@@ -94,9 +95,9 @@ void Timeline::enter(Thread& thread, const Site& site) {
 void Timeline::leave(Thread& thread) {
   Timer& timer = thread.timer;
   if (!timer.inside) return;
-  const std::int64_t now = nanoseconds();
+  const std::int64_t now = read_clock();
   timer.inside = false;
-  timer.duration = now - timer.entered;
+  timer.duration = std::max<std::int64_t>(now - timer.entered, 0);
   sites_[timer.site->index].stored.time += timer.duration;
   if (--threads_inside_ > 0) return;
   last_site_ = timer.site->index;
@@ -114,7 +115,7 @@ void Timeline::stop(Thread& thread) {
 }
 
 void Timeline::store(diagnose::Timings& timings, const std::list<Thread>& threads) const {
-  const std::int64_t now = stopped_ ? changed_ : nanoseconds();
+  const std::int64_t now = stopped_ ? changed_ : read_clock();
   timings.run = now - start_;
   timings.in_mpi = in_mpi_ + (threads_inside_ > 0 ? now - changed_ : 0);
   timings.queued = queued_;

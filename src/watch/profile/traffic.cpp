@@ -80,17 +80,27 @@ std::uint64_t match_of(const Operation& message) {
 
 }  // namespace
 
-bool Traffic::wants_sample(const diagnose::Stream& stream) const {
+inline bool Traffic::wants_sample(const diagnose::Stream& stream) const {
   const std::size_t taken = stream.samples.size();
   if (std::cmp_greater(stream.count, taken + 1) || taken == most_samples_per_stream) return false;
   if (samples_ >= most_samples) return taken < fewest_samples;
   return taken % samples_per_stream != 0 || !show_repeats(stream.samples);
 }
 
-diagnose::Stream* Traffic::stream_of(const Operation& message, Direction direction) {
+inline diagnose::Stream* Traffic::stream_of(const Operation& message, Direction direction) {
   const std::uint64_t key = static_cast<std::uint64_t>(message.site->index) << 34 |
                             static_cast<std::uint64_t>(direction) << 32 |
                             static_cast<std::uint32_t>(message.peer);
+  auto& [recent_key, recent] = recent_[(key * 0x9e3779b97f4a7c15 >> 40) % recent_.size()];
+  if (recent == nullptr || recent_key != key) [[unlikely]] {
+    recent_key = key;
+    recent = find_or_add(key, message, direction);
+  }
+  return recent;
+}
+
+diagnose::Stream* Traffic::find_or_add(std::uint64_t key, const Operation& message,
+                                       Direction direction) {
   if (const auto found = streams_.find(key); found != streams_.end()) return &found->second;
   if (streams_.size() == most_streams) {
     overflowed_ = true;

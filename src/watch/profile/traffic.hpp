@@ -31,8 +31,11 @@ class Traffic {
 
   bool wants_sample(const diagnose::Stream& stream) const;
   diagnose::Stream* stream_of(const Operation& message, diagnose::Direction direction);
+  diagnose::Stream* find_or_add(std::uint64_t key, const Operation& message,
+                                diagnose::Direction direction);
 
   std::unordered_map<std::uint64_t, diagnose::Stream> streams_;
+  std::array<std::pair<std::uint64_t, diagnose::Stream*>, 512> recent_{};  // by a hash of the key
   std::unordered_multimap<std::int64_t, OpenSample> open_samples_;  // by the operation's serial
   std::array<std::int64_t, 65> sizes_{};
   std::size_t samples_ = 0;

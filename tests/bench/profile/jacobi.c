@@ -5,11 +5,13 @@ static int columns, rows, below, above;
 static double *u, *next;
 static MPI_Comm cart;
 
-static void exchange_by_hand(void) {
+static double exchange_by_hand(void) {
+  const double start = MPI_Wtime();
   MPI_Sendrecv(u + rows * columns, columns, MPI_DOUBLE, above, 0, u, columns, MPI_DOUBLE, below, 0,
                cart, MPI_STATUS_IGNORE);
   MPI_Sendrecv(u + columns, columns, MPI_DOUBLE, below, 1, u + (rows + 1) * columns, columns,
                MPI_DOUBLE, above, 1, cart, MPI_STATUS_IGNORE);
+  return MPI_Wtime() - start;
 }
 
 static void exchange_by_plan(void) {

@@ -13,7 +13,8 @@ PROGRAMS = ["jacobi 256 32", "jacobi 2048 16", "unstructured 8000 300", "unstruc
 
 
 def trial(build: Path, launcher: list[str], program: str) -> tuple[str, list[float]]:
-    """The advice, and microseconds: the exchange, `recorded`, and the savings predicted and made."""
+    """The advice, and microseconds: the exchange, its transfer in the profile, `recorded`,
+    and the savings predicted and made."""
     name, *sizes = program.split()
     command = [build / "tests" / "bin" / f"bench_{name}", *sizes]
     selvage = build / "bin" / "selvage"
@@ -26,8 +27,10 @@ def trial(build: Path, launcher: list[str], program: str) -> tuple[str, list[flo
         launch(selvage, "compare", "records", "--sizes", "none", "--seconds", 1, "-o", "run")
         run = json.loads(Path(folder, "run.json").read_text())
         saving = run["saving"]
-        step, exchange, rewritten_step, _ = map(float, launch(*command, saving["strategy"]).split())
-    return saving["strategy"], [exchange, run["strategies"][0]["exchange_us"],
+        step, rewritten_step, exchange = map(float, launch(*command, saving["strategy"]).split())
+    profiled = run["recording"]
+    transfer = (profiled["exchange_seconds"] - profiled["waiting_seconds"]) / profiled["count"]
+    return saving["strategy"], [exchange, 1e6 * transfer, run["strategies"][0]["exchange_us"],
                                 1e6 * saving["seconds"] / run["recording"]["count"],
                                 step - rewritten_step]
 
@@ -39,8 +42,8 @@ def main() -> None:
     parser.add_argument("--mpiexec", default="mpiexec -n 2 --bind-to core")
     parser.add_argument("--trials", type=int, default=5)
     arguments = parser.parse_args()
-    print(f"{'medians, in microseconds':25}{'exchange':>10}{'recorded':>10}{'predicted':>10}"
-          f"{'saved':>10}  with")
+    print(f"{'medians, in microseconds':25}{'exchange':>10}{'transfer':>10}{'recorded':>10}"
+          f"{'predicted':>10}{'saved':>10}  with")
     for program in arguments.programs:
         advice, times = zip(*(trial(arguments.build.resolve(), arguments.mpiexec.split(), program)
                               for _ in range(arguments.trials)))

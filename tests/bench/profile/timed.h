@@ -1,5 +1,6 @@
 /* The time loop that both programs share. Without a strategy, it runs the program as it is. With
- * one, it runs that and the rewritten program in turn, and prints the times of both. */
+ * one, it runs that and the rewritten program in turn, and prints their steps and the MPI calls'
+ * time. */
 #include <halo/selvage_halo.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 enum { blocks = 41, steps_per_block = 500 };
 
 static selvage_halo_plan* plan;
-static void exchange_by_hand(void);
+static double exchange_by_hand(void); /* returns the seconds in its MPI calls */
 static void exchange_by_plan(void);
 static void sweep(void);
 
@@ -31,14 +32,18 @@ static double median_us(double* seconds) {
 }
 
 static void time_loop(void) {
-  static double step[2][blocks], exchange[2][blocks];
+  static double step[2][blocks], exchange[blocks];
   for (int block = 0; block < blocks; ++block) {
     for (int rewritten = 0; rewritten <= (plan != NULL); ++rewritten) {
       const double start = MPI_Wtime();
       for (int i = 0; i < steps_per_block; ++i) {
-        const double before = MPI_Wtime();
-        rewritten ? exchange_by_plan() : exchange_by_hand();
-        exchange[rewritten][block] += MPI_Wtime() - before;
+        if (rewritten) {
+          MPI_Wtime(); /* as the other reads the clock twice */
+          exchange_by_plan();
+          MPI_Wtime();
+        } else {
+          exchange[block] += exchange_by_hand();
+        }
         sweep();
       }
       step[rewritten][block] = MPI_Wtime() - start;
@@ -46,10 +51,7 @@ static void time_loop(void) {
   }
   int rank;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  for (int rewritten = 0; rewritten <= (plan != NULL); ++rewritten) {
-    const double whole = median_us(step[rewritten]);
-    const double part = median_us(exchange[rewritten]);
-    if (rank == 0) printf("%g %g\n", whole, part);
-  }
+  const double before = median_us(step[0]), after = median_us(step[1]), calls = median_us(exchange);
+  if (rank == 0 && plan != NULL) printf("%g %g %g\n", before, after, calls);
   if (plan != NULL) selvage_halo_free(&plan);
 }

@@ -3,23 +3,26 @@
 #include "timed.h"
 
 enum { most_neighbours = 4, edges = 4 };
-static int cells, ghosts, neighbours, ranks[most_neighbours];
+static int cells, ghosts, sends, neighbours, ranks[most_neighbours];
 static int send_counts[most_neighbours], receive_counts[most_neighbours];
 static int *sent, *received, *adjacent;
 static double *u, *next, *outgoing, *incoming;
 
-static void exchange_by_hand(void) {
+static double exchange_by_hand(void) {
   MPI_Request requests[2 * most_neighbours];
+  for (int i = 0; i < sends; ++i) outgoing[i] = u[sent[i]];
+  const double start = MPI_Wtime();
   for (int n = 0, first = 0; n < neighbours; first += receive_counts[n++])
     MPI_Irecv(incoming + first, receive_counts[n], MPI_DOUBLE, ranks[n], 0, MPI_COMM_WORLD,
               requests + n);
   for (int n = 0, first = 0; n < neighbours; first += send_counts[n++]) {
-    for (int i = first; i < first + send_counts[n]; ++i) outgoing[i] = u[sent[i]];
     MPI_Isend(outgoing + first, send_counts[n], MPI_DOUBLE, ranks[n], 0, MPI_COMM_WORLD,
               requests + neighbours + n);
   }
   MPI_Waitall(2 * neighbours, requests, MPI_STATUSES_IGNORE);
+  const double seconds = MPI_Wtime() - start;
   for (int i = 0; i < ghosts; ++i) u[received[i]] = incoming[i];
+  return seconds;
 }
 
 static void exchange_by_plan(void) {
@@ -42,7 +45,7 @@ static int list_length(int usual, int from, int to) {
 }
 
 int main(int argc, char** argv) {
-  int provided, level = MPI_THREAD_SINGLE, rank, size, sends = 0;
+  int provided, level = MPI_THREAD_SINGLE, rank, size;
   if (argc > 3) check(selvage_halo_thread_level(argv[3], &level));
   MPI_Init_thread(&argc, &argv, level, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
