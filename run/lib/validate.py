@@ -56,7 +56,7 @@ def main() -> bool:
             solve(name, folder, options)
         summary = read_json(folder / "summary.json")
         if not summary.get("finished"):
-            rows.append([name, "", f"did not finish: see {folder}/output.txt", "", "", "", "MISSED"])
+            rows.append([name, "", f"unfinished: see {folder}/output.txt", "", "", "", "MISSED"])
             passed = False
             continue
         checks = FLOWS[name](Result(folder), axes)
@@ -64,7 +64,8 @@ def main() -> bool:
         first = [name, f"{summary['loop_seconds'] * summary['ranks']:.3g}"]
         rows += [(["", ""] if i else first) + describe(check) for i, check in enumerate(checks)]
 
-    print(table(["flow", "core seconds", "figure", "value", "reference", "off by", "allowed"], rows))
+    heading = ["flow", "core seconds", "figure", "value", "reference", "off by", "allowed"]
+    print(table(heading, rows))
     for axes in panels.values():
         axes.set_visible(axes.has_data())
     figure.savefig(options.dir / "flows.png", dpi=90)

@@ -31,8 +31,8 @@ def mesh(folder, geometry, words):
     return folder / "in.msh"
 
 
-@pytest.mark.parametrize("geometry, dimension, groups", [(SQUARE, 2, "Curve"), (CUBE, 3, "Surface")],
-                         ids=["square", "cube"])
+@pytest.mark.parametrize("geometry, dimension, groups",
+                         [(SQUARE, 2, "Curve"), (CUBE, 3, "Surface")], ids=["square", "cube"])
 def test_refining_keeps_the_periodicity_of_sides_in_no_group(geometry, dimension, groups, tmp_path):
     path = mesh(tmp_path, re.sub(f"Physical {groups}.*", "", geometry), f"-{dimension}")
     coarse = report(path)

@@ -11,7 +11,8 @@ from folders import history, series, solve
 from launch import SELVAGE_FORTRAN
 
 # A bump leaves through the open sides, and the steady state is 1.
-SETTLING = {"mesh.periodic": "false", "mesh.cells": [5, 4], "boundary.default": '{type = "state", u = 1}',
+SETTLING = {"mesh.periodic": "false", "mesh.cells": [5, 4],
+            "boundary.default": '{type = "state", u = 1}',
             "initial.u": "1 + exp(-9*(x^2 + y^2))", "output.history_every": 10, "time.end": 1000}
 
 
@@ -28,10 +29,12 @@ def test_a_run_stops_once_the_residual_has_fallen(tmp_path):
     assert residuals[-1] == whole["residual"]
 
     assert leg("out", ranks=3, time__steps=29)["ended_by"] == "finished"
-    for resumed in leg("out", "--restart", ranks=2, program=SELVAGE_FORTRAN), leg("out", "--resume"):
+    for resumed in (leg("out", "--restart", ranks=2, program=SELVAGE_FORTRAN),
+                    leg("out", "--resume")):
         for key in "steps", "checksum", "residual", "ended_by":
             assert resumed[key] == whole[key]
-    assert (tmp_path / "out/history.csv").read_text() == (tmp_path / "whole/history.csv").read_text()
+    assert (tmp_path / "out/history.csv").read_text() == (
+        tmp_path / "whole/history.csv").read_text()
     assert leg("out", "--restart", residual=1e-8)["steps"] > whole["steps"]
     assert leg("out")["steps"] == whole["steps"]  # a converged run counts as finished
 
@@ -39,7 +42,8 @@ def test_a_run_stops_once_the_residual_has_fallen(tmp_path):
 def test_the_residual_is_the_root_mean_square_rate_of_change(tmp_path):
     states = []
     for steps in 9, 10:
-        solve(ADVECTION, tmp_path, "--resume", time=f"{{steps = {steps}, dt = 0.01, residual = 1e-9}}").ok()
+        solve(ADVECTION, tmp_path, "--resume",
+              time=f"{{steps = {steps}, dt = 0.01, residual = 1e-9}}").ok()
         with h5py.File(tmp_path / "out/checkpoint.h5") as file:
             states.append(file["state"][...])
             stored = file.attrs["residual"]

@@ -48,8 +48,8 @@ def test_no_two_ranks_write_in_one_block(case, settings, ranks_that_write, tmp_p
 def test_one_rank_writes_a_partitioned_mesh(tmp_path):
     """Under mpirun, each process has a draft of its own."""
     require_strace(tmp_path)
-    writers = writers_by_block(tmp_path, [SELVAGE, "partition", WAVE, "--parts", 5, "-o", "parts.h5",
-                                          *sets({"mesh.cells": [12, 12, 12]})])
+    writers = writers_by_block(tmp_path, [SELVAGE, "partition", WAVE, "--parts", 5, "-o",
+                                          "parts.h5", *sets({"mesh.cells": [12, 12, 12]})])
     assert writers
     for blocks in writers.values():
         assert len(blocks) > 5 and len(set.union(*blocks.values())) == 1

@@ -1,4 +1,4 @@
-"""The batch scripts, with stand-ins for Slurm's commands. tests/cluster/slurm uses the real ones."""
+"""The batch scripts, with stand-ins for Slurm's commands. tests/cluster/slurm uses real ones."""
 
 import os
 

@@ -114,7 +114,8 @@ def test_the_readme_shows_what_is_printed_for_its_leak_and_its_cure_works(prefix
         (tmp_path / "ring.f90").write_text(source)
         run(compiler("Fortran"), "-g", "ring.f90", "-o", "ring",
             *pkg_config(prefix, "--cflags", "--libs", "selvage-halo"), cwd=tmp_path).ok()
-        return run(prefix / "bin/selvage", "watch", "--", "./ring", cwd=tmp_path, ranks=2).ok().stderr
+        return run(prefix / "bin/selvage", "watch", "--", "./ring", cwd=tmp_path,
+                   ranks=2).ok().stderr
 
     source = (SOURCE / "docs/ring.f90").read_text()
     assert all(line in source for line in block("fortran"))

@@ -84,7 +84,8 @@ def along(array, d):
 def sides(lines):
     """What lies to the left and to the right of each face, from the box's first to its last."""
     lower, upper = lines[..., 0], lines[..., -1]
-    return (np.concatenate([upper[..., -1:], upper], -1), np.concatenate([lower, lower[..., :1]], -1))
+    return (np.concatenate([upper[..., -1:], upper], -1),
+            np.concatenate([lower, lower[..., :1]], -1))
 
 
 @dataclass

@@ -13,7 +13,8 @@ def fortran(*arguments, **options):
 
 
 def own_main(scenario, *arguments, **options):
-    return selvage(*arguments, program=TEST_PROGRAMS / "own_main", env={"SCENARIO": scenario}, **options)
+    return selvage(*arguments, program=TEST_PROGRAMS / "own_main", env={"SCENARIO": scenario},
+                   **options)
 
 
 def test_the_same_bits_and_a_restart_of_the_other_front_end(tmp_path):

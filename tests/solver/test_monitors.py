@@ -1,4 +1,4 @@
-"""Forces, probes, enstrophy and dissipation, against exact values, and the standard flows' cases."""
+"""Forces, probes, enstrophy and dissipation, against exact values, and the standard flows."""
 
 import csv
 import math
@@ -73,7 +73,8 @@ def test_couette_flow_keeps_its_profile_and_drags_its_walls(dimension, area, tmp
     for group, side in (("ymin", -1), ("4", 1)):
         force = summary["forces"][group]
         assert force["pressure"] == pytest.approx([0, side * 3 * area, 0][:dimension], abs=1e-11)
-        assert force["viscous"] == pytest.approx([-side * shear * area, 0, 0][:dimension], abs=1e-11)
+        assert force["viscous"] == pytest.approx([-side * shear * area, 0, 0][:dimension],
+                                                 abs=1e-11)
     temperature = 1 + 0.8 * 0.6**2 * 0.4 / (2 * 1.4 * 2) / 4
     assert summary["probes"] == [
         pytest.approx([1.5 / temperature, 0.3, *(dimension - 1) * [0], 3], abs=1e-11)]
@@ -95,7 +96,8 @@ def test_couette_flow_from_rest_finds_the_same_drag(tmp_path):
 
 
 def test_order_1_has_a_drag_but_no_enstrophy(tmp_path):
-    summary = solve(couette(tmp_path, 2), tmp_path, {"scheme.order": 1, "time.steps": 0}).ok().summary
+    summary = solve(couette(tmp_path, 2), tmp_path,
+                    {"scheme.order": 1, "time.steps": 0}).ok().summary
     assert summary["forces"]["ymin"]["viscous"] == pytest.approx([0.12, 0])
     assert "enstrophy" not in history(tmp_path)[0]
 
@@ -201,7 +203,9 @@ def test_a_snapshot_of_couette_flow_has_its_derived_fields(dimension, tmp_path):
 
 
 def test_a_snapshot_shows_blending_at_the_shock_and_not_in_gas_at_rest(tmp_path):
-    summary = solve(SOURCE / "inputs/sod.toml", tmp_path, {"output.snapshot_interval": 1}).ok().summary
+    summary = solve(SOURCE / "inputs/sod.toml", tmp_path,
+                    {"output.snapshot_interval": 1}).ok().summary
     points, arrays = last_snapshot(tmp_path)
     blended = points[arrays["blending"] > 0, 0]
-    assert blended.min() > 0.2 and blended.max() == pytest.approx(0.5 + 1.752 * summary["time"], abs=0.03)
+    assert blended.min() > 0.2
+    assert blended.max() == pytest.approx(0.5 + 1.752 * summary["time"], abs=0.03)
