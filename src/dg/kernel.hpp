@@ -51,7 +51,7 @@ class UpdateKernel {
         tasks_(sweep.tasks + batch * 2 * dimension) {}
 
   void update() {
-    for (int node = 0; node < nodes; ++node) scratch_.derived[node] = physics_.derive(u_[node]);
+    derive();
     for (const int side : {1, 0}) {
       simd::unrolled<dimension>([&](auto direction) { settle_face<direction>(side); });
     }
@@ -60,7 +60,7 @@ class UpdateKernel {
       using Shocks = ShockCapturing<Physics, N>;
       if (scheme.volume == VolumeForm::split) {
         const Real alpha = scheme.shock_capturing ? Shocks::blending(sweep_, batch_) : Real(0.0);
-        scratch_.split.prepare(physics_, u_, scratch_.derived.data(), Real(1.0) - alpha);
+        scratch_.split.set_weight(Real(1.0) - alpha);
         start_increment<VolumeForm::split>();
         if (simd::any(alpha > Real(0.0))) {
           Shocks::add_subcell_fluxes(physics_, constants_, metrics_.general(), alpha, u_, k_);
@@ -83,6 +83,15 @@ class UpdateKernel {
  private:
   State* slot(std::ptrdiff_t index) const {
     return reinterpret_cast<State*>(sweep_.slots) + index * face_nodes;
+  }
+
+  SELVAGE_INLINE void derive() {
+    if constexpr (gas && N > 1) {
+      if (constants_.scheme.volume == VolumeForm::split) {
+        return scratch_.split.prepare(physics_, u_, scratch_.derived.data());
+      }
+    }
+    for (int node = 0; node < nodes; ++node) scratch_.derived[node] = physics_.derive(u_[node]);
   }
 
   // Leaves the face's flux in its slot, by the means that the plan gives.

@@ -25,13 +25,25 @@ class SplitForm {
   }();
 
  public:
-  // `weight` multiplies the whole volume term.
-  SELVAGE_INLINE void prepare(const Gas& gas, const State* u, const typename Gas::Derived* derived,
-                              Real weight) {
-    for (int node = 0; node < nodes; ++node) set_node(node, gas.pair_point(u[node], derived[node]));
-    quarter_weight_ = Real(0.25) * weight;
+  // Fills `derived` too, so that the state is read once.
+  SELVAGE_INLINE void prepare(const Gas& gas, const State* u, typename Gas::Derived* derived) {
+    for (int node = 0; node < nodes; ++node) {
+      auto at_node = gas.derive(u[node]);
+      PairPoint point = gas.pair_point(u[node], at_node);
+      // Member by member, since GCC would move a whole point through memory, in halves of vectors.
+      derived[node].inverse_density = at_node.inverse_density;
+      derived[node].pressure = at_node.pressure;
+      PairPoint& kept = points_[node];
+      kept.density = point.density;
+      kept.beta = point.beta;
+      kept.pressure = point.pressure;
+      for (int d = 0; d < Gas::dimension; ++d) kept.velocity[d] = point.velocity[d];
+    }
     has_logarithms_ = false;
   }
+
+  // It multiplies the whole volume term.
+  SELVAGE_INLINE void set_weight(Real weight) { quarter_weight_ = Real(0.25) * weight; }
 
   // The two-point flux is symmetric, so each pair of nodes is visited once.
   template <int Stride>
@@ -74,15 +86,6 @@ class SplitForm {
   }
 
  private:
-  // Member by member, since GCC would move a whole point through memory, in halves of vectors.
-  SELVAGE_INLINE void set_node(int node, const PairPoint& point) {
-    PairPoint& kept = points_[node];
-    kept.density = point.density;
-    kept.beta = point.beta;
-    kept.pressure = point.pressure;
-    for (int d = 0; d < Gas::dimension; ++d) kept.velocity[d] = point.velocity[d];
-  }
-
   // In a loop of their own, the pairs' long chains of arithmetic overlap.
   [[gnu::noinline]] void find_means(std::ptrdiff_t first, std::ptrdiff_t stride) {
     const PairPoint* const points = &points_[first];

@@ -53,7 +53,7 @@ class Bench:
     def __init__(self, build: Path, mpiexec: str, scratch: Path):
         self.build, self.mpiexec, self.scratch = build, mpiexec, scratch
 
-    def solve(self, run: Solver, node_steps: float = 2.6e7,
+    def solve(self, run: Solver, node_steps: float = 8e6,
               build: Optional[Path] = None) -> Summary:
         case = (HERE / "wave.toml").read_text()
         case = case[case.index("[equation]"):]
@@ -86,7 +86,7 @@ class Bench:
 
     def run_peer(self, run: Peer, simd_bits: int) -> Summary:
         os.environ["CXXFLAGS"] = {512: "", 256: "-mno-avx512f", 128: "-mno-avx"}[simd_bits]
-        steps = 20 if run.order * run.cells <= 64 else 4
+        steps = 8 if run.order * run.cells <= 64 else 2
         text = output_of(HERE.parent / "dealii/dealii-euler", "--order", run.order, "--cells",
                          run.cells, "--ranks", run.ranks, "--steps", steps)
         return json.loads(text.splitlines()[-1])
