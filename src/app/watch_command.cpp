@@ -116,24 +116,24 @@ ExitCode run_watched(WatchArguments& arguments) {
 
 cli::Command watch_command() {
   const auto arguments = std::make_shared<WatchArguments>();
-  return {"watch",
-          "Run any MPI program under the recorder, and explain it if it hangs.",
-          "mpirun -n 4 selvage watch --timeout 300 -- ./my_solver input.dat",
-          {{"--timeout", "Stop the job after this many seconds without progress on any rank",
-            &arguments->timeout},
-           {"--strict", "Also check for buffer-reuse, type-mismatch and unsafe-send",
-            &arguments->strict},
-           {"--profile", "Also record time, calls and bytes by call path, for `selvage profile`",
-            &arguments->profile},
-           {"--suppress", "Hide the findings that this file lists, by kind and module or function",
-            &arguments->suppress},
-           {"--dir",
-            "The folder for the records, which every rank can reach (default: selvage-records)",
-            &arguments->folder},
-           {"--summary", "Write the diagnosis to this file, as JSON, when the job ends",
-            &arguments->summary},
-           {"program", "The program and its arguments, after --", &arguments->program, true}},
-          [arguments] { return run_watched(*arguments); }};
+  return {
+      "watch",
+      "Run any MPI program under the recorder, and explain it if it hangs.",
+      "mpirun -n 4 selvage watch --timeout 300 -- ./my_solver input.dat",
+      {{"--timeout", "Stop the job after this many seconds without progress on any rank",
+        &arguments->timeout},
+       {"--strict", "Also check buffers, types and unsafe sends, at some cost", &arguments->strict},
+       {"--profile", "Also record time, calls and bytes by call path, for `selvage profile`",
+        &arguments->profile},
+       {"--suppress", "Hide the findings that this file lists, by kind and module or function",
+        &arguments->suppress},
+       {"--dir",
+        "The folder for the records, which every rank can reach (default: selvage-records)",
+        &arguments->folder},
+       {"--summary", "Write the diagnosis to this file, as JSON, when the job ends",
+        &arguments->summary},
+       {"program", "The program and its arguments, after --", &arguments->program, true}},
+      [arguments] { return run_watched(*arguments); }};
 }
 
 }  // namespace selvage::app

@@ -20,7 +20,8 @@ namespace {
 std::string describe(int error) {
   int error_class = 0;
   MPI_Error_class(error, &error_class);
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  // MPICH 4.0 overruns the limit with a long stack of errors.
+  std::array<char, 16 * std::size_t{MPI_MAX_ERROR_STRING}> text{};
   int length = 0;
   MPI_Error_string(error_class, text.data(), &length);
   return text.data();

@@ -29,7 +29,7 @@ void save_records(Ending ending, const char* detail) {
 
 // The library does not say which request of a call has failed.
 void note_truncations(int error_class) {
-  if (locals.thread == nullptr || locals.holds_lock) return;
+  if (locals.thread == nullptr) return;
   const Lock lock;
   const Thread& thread = *locals.thread;
   std::vector<std::pair<const Operation*, std::int64_t>> receives;
@@ -48,7 +48,9 @@ void note_truncations(int error_class) {
 
 // Stands in for MPI_ERRORS_ARE_FATAL.
 void on_mpi_error(MPI_Comm* comm, int* error, ...) {
-  char text[MPI_MAX_ERROR_STRING] = "";
+  // The recorder has asked about an invalid handle. The program's own call will fail in its turn.
+  if (locals.holds_lock) return;
+  char text[16 * MPI_MAX_ERROR_STRING] = "";  // MPICH 4.0 overruns the limit with a long stack
   int length = 0;
   int error_class = MPI_ERR_UNKNOWN;
   REAL(Error_string)(*error, text, &length);
@@ -56,7 +58,7 @@ void on_mpi_error(MPI_Comm* comm, int* error, ...) {
   print(fmt::format("selvage: fatal MPI error on rank {}: {}\n", recorder->rank, text));
   if (active && (error_class == MPI_ERR_TRUNCATE || error_class == MPI_ERR_IN_STATUS))
     note_truncations(error_class);
-  if (active && !locals.holds_lock) checks::note_rejection(*error);
+  if (active) checks::note_rejection(*error);
   REAL(Error_string)(error_class, text, &length);
   save_records(Ending::mpi_error, fmt::format("met a fatal MPI error ({})", text).c_str());
   REAL(Abort)(*comm == MPI_COMM_NULL ? MPI_COMM_WORLD : *comm, error_class);

@@ -83,6 +83,7 @@ using namespace selvage::watch::checks;
     Inspection it(call);                                                               \
     SPREAD rules;                                                                      \
     it.end();                                                                          \
+    if (it.has_wild_handle) return blocking(call);                                     \
     return outcome.apply(&call, handler);                                              \
   }                                                                                    \
   EXPORT [[gnu::alias("MPI_" #Name)]] int PMPI_##Name(EACH(C_PARAMETER, MPI_##Name, __VA_ARGS__));

@@ -77,7 +77,7 @@ SCENARIO(collective_arguments) {
     // finds invalid-argument on 0 1: root is 2, and the ranks go from 0 to 1
     MPI_Bcast(out, 4, MPI_DOUBLE, EITHER(ranks, 0), WORLD);
     // finds invalid-argument on 0 1: count is -1
-    combine(out, in, EITHER(-1, 1), MPI_DOUBLE, MPI_SUM);
+    MPI_Bcast(out, EITHER(-1, 1), MPI_DOUBLE, 0, WORLD);
     // finds invalid-argument on 0 1: op is MPI_MAXLOC, and the datatype is MPI_DOUBLE
     combine(out, in, 2, MPI_DOUBLE, EITHER(MPI_MAXLOC, MPI_MAX));
     // finds invalid-argument on 0 1: op is MPI_BAND, and the datatype is MPI_DOUBLE

@@ -24,7 +24,7 @@ SCENARIO(only_the_root_reads) {
   MPI_Reduce(own, whole, 2, MPI_INT, MPI_SUM, 0, WORLD);
   MPI_Reduce(own, root ? all : own, 2, MPI_INT, MPI_SUM, 0, WORLD);
   MPI_Gather(own, 2, MPI_INT, root ? all : own, 2, MPI_INT, 0, WORLD);
-  MPI_Exscan(own, root ? NULL : all, 2, MPI_INT, MPI_SUM, WORLD);
+  MPI_Exscan(own, all, 2, MPI_INT, MPI_SUM, WORLD);
 }
 
 SCENARIO(in_place) {

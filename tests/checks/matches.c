@@ -46,6 +46,17 @@ SCENARIO(data_taken_for_size) {
   }
 }
 
+// Always correct, on three ranks. The workers take turns, until rank 1 is given two tasks in a row.
+SCENARIO(pool_of_workers) {
+  EACH_STEP(20) {
+    const int worker = step == 15 ? 1 : 1 + step % 2;
+    if (rank == 0) put_message(NULL, 0, MPI_INT, worker, 40, WORLD);
+    if (rank == worker) get_message(NULL, 0, MPI_INT, 0, 40, WORLD);
+    if (rank == worker) put_message(NULL, 0, MPI_INT, 0, 41, WORLD);
+    if (rank == 0) get_message(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 41, WORLD);
+  }
+}
+
 // On two ranks, left and right are one.
 SCENARIO(one_tag_for_both_sides) {
   static double ghosts[2][4], borders[2][4];

@@ -75,7 +75,7 @@ contains
     end do
   end subroutine
 
-  ! The next two need --strict.
+  ! The next three need --strict.
   subroutine count_in_bytes()
     integer, allocatable :: cells(:)
     integer :: step
@@ -84,6 +84,16 @@ contains
       if (rank == 0) call put_cells(cells, 100, 1, 0)
       ! finds invalid-argument on 1: an allocation of about 400 bytes
       if (rank == 1) call get_cells(cells, merge(400, 100, faulty), 0, 0)
+    end do
+  end subroutine
+
+  subroutine short_local_array()
+    integer :: cells(10), step
+    cells = 0
+    do step = 1, 3
+      if (rank == 0) call put_cells(cells, 10, 1, 0)
+      ! finds invalid-argument on 1: the variable cells, of 40 bytes
+      if (rank == 1) call get_cells(cells, merge(1000, 10, faulty), 0, 0)
     end do
   end subroutine
 
@@ -192,6 +202,7 @@ program checks
     case ("put_without_epoch"); call put_without_epoch()
     case ("call_from_any_thread"); call call_from_any_thread()
     case ("count_in_bytes"); call count_in_bytes()
+    case ("short_local_array"); call short_local_array()
     case ("stale_count"); call stale_count()
     case ("report_of_next_round"); call report_of_next_round()
     case ("unread_reports"); call unread_reports()

@@ -66,6 +66,7 @@ OVERLAPS = ("ghosts_overlap one_buffer_for_both_sides row_crosses_column sum_of_
 MEMORY = ("short_buffers short_array_of_structures types_of_variables unmapped_buffer "
           "receive_outlives_frame put_buffer_changed window_outlives_memory")
 FORTRAN = "ghosts_too_wide one_tag_for_both_sides face_of_every_step call_from_any_thread"
+FORTRAN_STRICT = "count_in_bytes short_local_array stale_count"
 FAULTY = [
     ("c", 2, False, ARGUMENTS),
     ("c", 2, False, OVERLAPS),
@@ -88,7 +89,7 @@ FAULTY = [
     *[(binding, *job) for binding in ("module", "f08") for job in [
         (2, False, FORTRAN),
         (2, False, "put_without_epoch rank_past_the_wall"),
-        (2, True, "count_in_bytes stale_count"),
+        (2, True, FORTRAN_STRICT),
     ]],
     ("module", 3, False, "report_of_next_round"),
 ]
@@ -96,7 +97,7 @@ LEGAL = ("only_the_root_reads in_place between_groups nothing_to_move absolute_a
          "interleaved_types handles_come_back buffers_come_back raw_bytes_and_pairs "
          "errors_that_return every_kind_of_epoch dynamic_window walls_of_a_grid")
 # The sanitizer has an allocator of its own, and ends a program that uses freed memory.
-NOT_SANITIZED = {MEMORY, "count_in_bytes stale_count", "freed_communicator", "unset_datatype"}
+NOT_SANITIZED = {MEMORY, FORTRAN_STRICT, "freed_communicator", "unset_datatype"}
 
 
 @pytest.mark.parametrize("program, ranks, strict, names",
@@ -113,7 +114,7 @@ def test_twins_are_silent(tmp_path, program, ranks, strict):
     # The first name sets the level of threads.
     names.sort(key=lambda name: not name.startswith("serialized_"))
     if (program, ranks) == ("c", 3):
-        names.append("data_taken_for_size")
+        names += ["data_taken_for_size", "pool_of_workers"]
     if (program, ranks) == ("c", 2):
         names.append("started_twice")
     if program != "c":
@@ -121,7 +122,7 @@ def test_twins_are_silent(tmp_path, program, ranks, strict):
     assert_silent(watch(tmp_path, program, "correct", *names, ranks=ranks, strict=strict))
 
 
-@pytest.mark.parametrize("ranks, strict", [(2, False), (2, True), (3, False), (5, True)])
+@pytest.mark.parametrize("ranks, strict", [(2, False), (2, True), (3, False), (4, True)])
 def test_what_is_legal_is_silent(tmp_path, ranks, strict):
     assert_silent(watch(tmp_path, "c", "correct", *LEGAL.split(), ranks=ranks, strict=strict))
 

@@ -88,8 +88,17 @@ const Stack* crash_of(const Record& record) {
 }  // namespace
 
 bool crashed_after_misuse(const Record& record, const Findings& findings) {
-  return crash_of(record) != nullptr && findings.names(record.rank) &&
-         std::any_of(record.usage.misuses.begin(), record.usage.misuses.end(), may_end_rank);
+  // A library's own handler of crashes may end the rank from inside the call.
+  const auto explains = [&](const Misuse& misuse) {
+    const auto is_in_it = [&](const Thread& thread) {
+      return thread.site == misuse.site && thread.activity == Activity::inside;
+    };
+    return may_end_rank(misuse) &&
+           (crash_of(record) != nullptr ||
+            std::any_of(record.threads.begin(), record.threads.end(), is_in_it));
+  };
+  return findings.names(record.rank) &&
+         std::any_of(record.usage.misuses.begin(), record.usage.misuses.end(), explains);
 }
 
 void find_misuses(const Evidence& evidence, const Record& record, Findings& findings) {

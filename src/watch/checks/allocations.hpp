@@ -12,7 +12,9 @@ struct Allocation {
   std::uintptr_t end = 0;
   std::string name{};  // empty on the heap, where the end includes the allocator's padding
   bool freed = false;
+  // If not, the address may be that of a temporary, which ends at the next variable at the latest.
   bool sure = true;
+  std::uintptr_t next_start = 0;
 
   // Of a variable that is a number, or an array of numbers.
   enum class Number { none, integer, unsigned_integer, floating };

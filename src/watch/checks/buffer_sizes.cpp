@@ -10,12 +10,10 @@
 namespace selvage::watch::checks {
 namespace {
 
-constexpr const char* must_fit = "A buffer must hold all the elements that its count and type say.";
-constexpr const char* compare_declaration =
+constexpr Rule too_short{
+    Kind::invalid_argument, "A buffer must hold all the elements that its count and type say.",
     "Compare the count and the datatype with the array's declaration. A count is in elements, and "
-    "the receive buffer of a gather holds one part for each rank.";
-constexpr Rule too_short{Kind::invalid_argument, must_fit, compare_declaration};
-constexpr Rule maybe_too_short{Kind::invalid_argument, must_fit, compare_declaration, false};
+    "the receive buffer of a gather holds one part for each rank."};
 constexpr const char* must_match = "A datatype must match the variable that it describes.";
 constexpr const char* name_the_type = "Pass the variable's own type, or MPI_BYTE for raw bytes.";
 constexpr Rule other_type{Kind::invalid_argument, must_match, name_the_type};
@@ -74,7 +72,7 @@ void check_numbers(Inspection& it, const Allocation& variable, const TypeFacts& 
   // A sign seldom matters, and old Fortran keeps all types in one work array.
   const bool matters =
       type.size != variable.number_bytes || integer == (variable.number == Number::floating);
-  it.breaks(matters && variable.sure && !variable.fortran ? other_type : maybe_other_type,
+  it.breaks(matters && !variable.fortran ? other_type : maybe_other_type,
             "{} is {}, and {} is the variable {}, of type {}", names.type, type.name, names.buffer,
             variable.name, variable.number_name);
 }
@@ -102,10 +100,10 @@ void check_allocation(Inspection& it, const Region& region, const TypeFacts& typ
                 region.count, type.name, bytes, names.buffer);
     }
   } else if (region.end > allocation->end) {
-    it.breaks(allocation->sure ? too_short : maybe_too_short,
-              "{} of {} take {} bytes, and {} is {}", region.count, type.name, bytes, names.buffer,
-              room_in(*allocation, region));
-  } else {
+    if (!allocation->sure && region.end <= allocation->next_start) return;
+    it.breaks(too_short, "{} of {} take {} bytes, and {} is {}", region.count, type.name, bytes,
+              names.buffer, room_in(*allocation, region));
+  } else if (allocation->sure) {
     check_numbers(it, *allocation, type, names);
   }
 }

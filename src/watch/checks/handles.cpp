@@ -153,7 +153,9 @@ bool check_handle(Inspection& it, const char* argument, Handle handle) {
   const auto known = registry().lives.find(handle);
   if (const auto [null, name] = null_of(handle.object); handle == null) {
     it.breaks(null_handle, "{} is {}", argument, name);
-  } else if (known == registry().lives.end()) {
+    return false;
+  }
+  if (known == registry().lives.end()) {
     if (may_be_handle(handle)) return true;
     it.breaks(no_handle, "{} is {:#x}, which is no {}", argument, handle.value, noun);
   } else if (known->second.owners.empty()) {
@@ -162,6 +164,7 @@ bool check_handle(Inspection& it, const char* argument, Handle handle) {
   } else {
     return true;
   }
+  if (handle.object != Object::operation) it.has_wild_handle = true;
   return false;
 }
 

@@ -25,7 +25,7 @@ bool names_an_argument(int error_class) {
 
 // MPICH gives a stack of errors, one to a line, and the cause last.
 std::string error_text(int error) {
-  char text[MPI_MAX_ERROR_STRING] = "";
+  char text[16 * MPI_MAX_ERROR_STRING] = "";  // MPICH 4.0 overruns the limit with a long stack
   int length = 0;
   REAL(Error_string)(error, text, &length);
   const std::string whole = text;

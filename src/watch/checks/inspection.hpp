@@ -113,6 +113,7 @@ class Inspection {
   std::array<Region, 2> buffers;
   int regions = 0;
   bool persistent = false;
+  bool has_wild_handle = false;  // about which the library must not be asked
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Inspection* current =
       nullptr;
 

@@ -16,8 +16,13 @@ struct Pattern {
   std::int64_t matches = 0;
   int tag = 0;
   std::int64_t round = 1;
-  std::size_t come = 0;                          // in this round
-  std::unordered_map<int, std::int64_t> rounds;  // the latest of each sender
+  std::size_t come = 0;         // in this round
+  std::int64_t first_call = 0;  // a place among the rank's calls
+  struct Match {
+    std::int64_t round = 0;
+    std::int64_t call = 0;
+  };
+  std::unordered_map<int, Match> latest;  // of each sender
   bool keeps_tag = true;
   bool keeps_turns = true;
   std::vector<std::size_t> strays;  // places in the record
@@ -42,25 +47,40 @@ Pattern& pattern_of(const Operation& wildcard) {
 
 // False if the sender comes out of turn.
 bool takes_turn(Pattern& pattern, int sender) {
-  const auto [known, is_new] = pattern.rounds.try_emplace(sender, 0);
+  const auto [known, is_new] = pattern.latest.try_emplace(sender);
   if (is_new && pattern.round > 1) return false;
-  if (known->second == pattern.round) {
-    if (pattern.come < pattern.rounds.size()) return false;
+  if (known->second.round == pattern.round) {
+    if (pattern.come < pattern.latest.size()) return false;
     ++pattern.round;
     pattern.come = 0;
   }
-  known->second = pattern.round;
+  known->second = {pattern.round, recorder->calls};
   ++pattern.come;
   return true;
+}
+
+bool is_used_since(const Channel& channel, std::int64_t call) {
+  if (channel.site == diagnose::no_site) return false;
+  const std::vector<diagnose::Transition>& steps = recorder->sites[channel.site].transitions;
+  return std::any_of(steps.begin(), steps.end(),
+                     [&](const auto& step) { return step.last > call; });
+}
+
+// A worker that has been given its next task may well be done before the others.
+bool was_asked(const Communicator& on, int sender, std::int64_t since) {
+  return std::any_of(on.sent.begin(), on.sent.end(), [&](const auto& entry) {
+    return entry.second.peer == sender && is_used_since(entry.second, since);
+  });
 }
 
 void note_stray(Pattern& pattern, const Operation& wildcard, int sender, int tag) {
   std::vector<diagnose::StrayMatch>& strays = found().stray_matches;
   if (strays.size() == most_kept) return;
   const Channel* channel = channel_in(wildcard.communicator->received, sender, tag);
-  const bool has_receive = tag != pattern.tag && channel != nullptr && channel->count > 0;
+  const bool has_receive =
+      tag != pattern.tag && channel != nullptr && is_used_since(*channel, pattern.first_call);
   std::vector<int> senders{sender};
-  for (const auto& [other, round] : pattern.rounds) {
+  for (const auto& [other, match] : pattern.latest) {
     if (other != sender && senders.size() < most_senders_named) senders.push_back(other);
   }
   pattern.strays.push_back(strays.size());
@@ -75,7 +95,10 @@ void note_stray(Pattern& pattern, const Operation& wildcard, int sender, int tag
 void matched(const Operation& wildcard, int world_rank, int tag) {
   if (wildcard.peer != any_peer) return;
   Pattern& pattern = pattern_of(wildcard);
-  if (pattern.matches++ == 0) pattern.tag = tag;
+  if (pattern.matches++ == 0) {
+    pattern.tag = tag;
+    pattern.first_call = recorder->calls;
+  }
   for (const std::size_t stray : pattern.strays) ++found().stray_matches[stray].matches;
   if (pattern.keeps_tag && tag != pattern.tag) {
     if (wildcard.tag == any_tag) note_stray(pattern, wildcard, world_rank, tag);
@@ -83,8 +106,11 @@ void matched(const Operation& wildcard, int world_rank, int tag) {
   }
   if (pattern.keeps_turns && !takes_turn(pattern, world_rank)) {
     pattern.keeps_turns = false;
-    if (pattern.round > rounds_in_a_pattern && pattern.rounds[world_rank] != 0)
+    const Pattern::Match before = pattern.latest[world_rank];
+    if (pattern.round > rounds_in_a_pattern && before.round != 0 &&
+        !was_asked(*wildcard.communicator, world_rank, before.call)) {
       note_stray(pattern, wildcard, world_rank, tag);
+    }
   }
 }
 

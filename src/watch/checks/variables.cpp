@@ -4,6 +4,7 @@
 #include <link.h>
 #include <unwind.h>
 
+#include <algorithm>
 #include <map>
 #include <string_view>
 #include <vector>
@@ -121,6 +122,7 @@ struct Search {
   Dwarf_Addr call;  // as the debug information counts
   bool optimised;
   std::vector<Allocation> found;
+  std::uintptr_t next_start;  // of a variable beyond the address, or else the frame's end
 };
 
 void consider(Dwarf_Die* variable, std::uintptr_t base, Search& search) {
@@ -128,16 +130,20 @@ void consider(Dwarf_Die* variable, std::uintptr_t base, Search& search) {
   Dwarf_Die type;
   Dwarf_Word bytes = 0;
   if (base == 0 || place == nullptr || place->atom != DW_OP_fbreg || !type_of(variable, &type) ||
-      dwarf_aggregate_size(&type, &bytes) != 0 ||
-      search.frame.address - (base + place->number) >= bytes) {
+      dwarf_aggregate_size(&type, &bytes) != 0) {
     return;
   }
+  const std::uintptr_t start = base + place->number;
+  if (start > search.frame.address && bytes > 0)
+    search.next_start = std::min(search.next_start, start);
+  if (search.frame.address - start >= bytes) return;
   Allocation& found = search.found.emplace_back();
-  found.start = base + place->number;
+  found.start = start;
   found.end = found.start + bytes;
   found.name = text_of(variable, DW_AT_name);
   if (found.name.empty()) found.name = "without a name";
-  // An optimiser may lend a scalar's place to a temporary, which has no description.
+  // An optimiser may lend a variable's place to a temporary, which has no description. In C that is
+  // seldom an array.
   found.sure = !search.optimised || dwarf_tag(&type) == DW_TAG_array_type;
   describe_numbers(type, found);
 }
@@ -172,7 +178,7 @@ std::optional<Allocation> local_variable_in(const Frame& frame) {
   Dwarf_Die* unit = module != nullptr ? dwfl_module_addrdie(module, frame.call, &bias) : nullptr;
   if (unit == nullptr) return std::nullopt;
   const std::string producer = text_of(unit, DW_AT_producer);
-  Search search{frame, frame.call - bias, is_optimised(producer), {}};
+  Search search{frame, frame.call - bias, is_optimised(producer), {}, frame.top};
   search_scope(unit, 0, search);
   if (search.found.empty()) return std::nullopt;
   // Variables may share a place, as by EQUIVALENCE.
@@ -182,6 +188,8 @@ std::optional<Allocation> local_variable_in(const Frame& frame) {
   }
   if (search.found.size() > 1) largest.number = Allocation::Number::none;
   largest.fortran = producer.find("Fortran") != std::string::npos;
+  largest.sure = largest.sure && !(largest.fortran && search.optimised);
+  largest.next_start = search.next_start;
   return largest;
 }
 
