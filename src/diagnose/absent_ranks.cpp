@@ -177,6 +177,13 @@ void find_ranks_outside(const Evidence& evidence, WaitGraph& graph, const Witnes
   }
 }
 
+// MPI found an error, or a library such as PETSc gave up.
+bool ended_by_error(const Evidence& evidence, const Record& record) {
+  const std::vector<Frame>& frames = evidence.frames(record.rank, last_site(record));
+  return record.ending == Ending::mpi_error ||
+         (record.ending == Ending::abort && !frames.empty() && frames.front().library);
+}
+
 // A program's usual end lies in no loop, and below the calls at which other ranks still are.
 bool finalized_early(const Evidence& evidence, const Record& record, const Wait& other) {
   const std::vector<Frame>& own = evidence.frames(record.rank, last_site(record));
@@ -254,7 +261,7 @@ void find_absent_ranks(const Evidence& evidence, WaitGraph& graph, Findings& fin
                       "comes from the kernel or the batch system, when memory runs out."};
       witnesses.add_to(finding, rank);
       findings.add(std::move(finding), "lost");
-    } else if (record->ending != Ending::mpi_error || !(findings.names(rank) || mismatch)) {
+    } else if (!ended_by_error(evidence, *record) || !(findings.names(rank) || mismatch)) {
       const bool told = findings.names(rank) && findings.has(Kind::absent_rank) &&
                         stack_of(*record, StackKind::thrown) != nullptr;
       if (!told && !crashed_after_misuse(*record, findings))

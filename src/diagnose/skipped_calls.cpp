@@ -276,7 +276,9 @@ void find_skipped_collectives(const Evidence& evidence, WaitGraph& graph, Findin
       const Wait& behind = *gathering.waits.front().first;
       const Need& collective = *gathering.waits.front().second;
       const auto is_ahead = [&](const Wait& wait) {
-        return std::any_of(wait.needs.begin(), wait.needs.end(),
+        // A wildcard that took the wrong message puts the count of rounds out.
+        return evidence.record(wait.rank)->usage.stray_matches.empty() &&
+               std::any_of(wait.needs.begin(), wait.needs.end(),
                            [&](const Need& need) { return gathering.precedes(need); }) &&
                has_passed(evidence, wait, behind, *collective.operation);
       };

@@ -27,6 +27,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 watched_program(reported O2 reported.cpp)
+watched_program(model O2 reported.f90)
 watched_program(injected O0 injected.c)
 
 # The faults of tests/watch again, behind wrappers. Only the wrappers of C are optimised, since an
