@@ -10,12 +10,12 @@ function(checked_program name)
 endfunction()
 add_custom_target(checked_programs)
 
-checked_program(c scenario.c arguments.c buffers.c legal.c matches.c piles.c windows.c)
+checked_program(c scenario.c arguments.c buffers.c cores.c legal.c matches.c piles.c windows.c)
 target_link_libraries(check_c PRIVATE MPI::MPI_C Threads::Threads)
 
 foreach(binding module f08)
   string(TOUPPER ${binding} macro)
-  checked_program(${binding} parallel.F90 scenarios.F90)
+  checked_program(${binding} cores.c parallel.F90 scenarios.F90)
   target_compile_definitions(check_${binding} PRIVATE BINDING_${macro})
   target_link_libraries(check_${binding} PRIVATE MPI::MPI_Fortran OpenMP::OpenMP_Fortran)
   # MPICH's module declares no interfaces for buffers.

@@ -1,7 +1,6 @@
 // What is legal, but often the cause; and threads.
 #define _GNU_SOURCE
 #include <pthread.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -85,13 +84,7 @@ SCENARIO(solver_never_converges) {
 }
 
 SCENARIO(bound_to_cores) {
-  cpu_set_t cores;
-  int skipped = EITHER(0, rank), core = 0;
-  sched_getaffinity(0, sizeof cores, &cores);
-  while (core < CPU_SETSIZE && (!CPU_ISSET(core, &cores) || skipped-- > 0)) ++core;
-  CPU_ZERO(&cores);
-  CPU_SET(core, &cores);
-  sched_setaffinity(0, sizeof cores, &cores);
+  bind_to_core(EITHER(0, rank));
   EACH_STEP(3) agree_on_step();
 }
 

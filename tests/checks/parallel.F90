@@ -3,9 +3,20 @@
 
 module parallel
   use mpi_f08
+  use, intrinsic :: iso_c_binding, only: c_int
   implicit none
   logical :: faulty
   integer :: rank, ranks, left, right, error
+  interface
+    subroutine compute(microseconds) bind(C, name="usleep")
+      import :: c_int
+      integer(c_int), value :: microseconds
+    end subroutine
+    subroutine bind_to_core(skipped) bind(C)
+      import :: c_int
+      integer(c_int), value :: skipped
+    end subroutine
+  end interface
 contains
   subroutine agree_on_step()
     double precision :: step

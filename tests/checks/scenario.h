@@ -26,6 +26,7 @@ void add_scenario(const char* name, void (*run)(void));
 
 // Ends the job unless the condition holds.
 void require(bool condition);
+void bind_to_core(int skipped);
 
 // A code's own layer over MPI, in another file so that it is not inlined.
 void* allocate(size_t bytes);

@@ -136,6 +136,28 @@ contains
     end do
   end subroutine
 
+  ! Both go on until they are ended.
+  subroutine solver_never_converges()
+    integer :: row(0:9), step, iteration
+    row = 0
+    do step = 1, huge(0) - 1
+      call swap_ghosts(row, 8, 1, [1, 2])
+      do iteration = 1, merge(huge(0) - 1, 3, faulty .and. step == 20)
+        ! hints stuck-loop on 0 1: has only come to
+        call agree_on_step()
+        call compute(microseconds=500)
+      end do
+    end do
+  end subroutine
+
+  subroutine bound_to_cores()
+    integer :: step
+    call bind_to_core(merge(0, rank, faulty))
+    do step = 1, 3
+      call agree_on_step()
+    end do
+  end subroutine
+
   ! Always correct.
   subroutine sentinels()
     integer, allocatable :: none(:)
@@ -206,6 +228,8 @@ program checks
     case ("stale_count"); call stale_count()
     case ("report_of_next_round"); call report_of_next_round()
     case ("unread_reports"); call unread_reports()
+    case ("solver_never_converges"); call solver_never_converges()
+    case ("bound_to_cores"); call bound_to_cores()
     case ("sentinels"); call sentinels()
     case default; call MPI_Abort(MPI_COMM_WORLD, 9, error)
     end select

@@ -153,26 +153,28 @@ def test_messages_that_are_received_are_no_backlog(tmp_path):
     assert_silent(watch(tmp_path, "c", "correct", "unread_reports", "root_runs_ahead"))
 
 
-def test_stuck_loop_is_a_hint_in_a_snapshot(tmp_path):
-    expected = marks("c", ["solver_never_converges"])
+@pytest.mark.parametrize("program", ["c", "module"])
+def test_stuck_loop_is_a_hint_in_a_snapshot(tmp_path, program):
+    expected = marks(program, ["solver_never_converges"])
     for twin in ("faulty", "correct"):
         (tmp_path / twin).mkdir()
-    with (running(tmp_path / "correct", "c", "correct", "solver_never_converges") as sound,
-          running(tmp_path / "faulty", "c", "faulty", "solver_never_converges") as stuck):
+    with (running(tmp_path / "correct", program, "correct", "solver_never_converges") as sound,
+          running(tmp_path / "faulty", program, "faulty", "solver_never_converges") as stuck):
         summary = snapshot_when(tmp_path / "faulty", stuck, lambda now: not unmet(now, expected))
         assert_as_marked(summary, expected)
         summary = snapshot_when(tmp_path / "correct", sound, bool)
         assert summary["findings"] == summary["hints"] == []
 
 
-def test_ranks_on_one_core_are_a_hint(tmp_path):
+@pytest.mark.parametrize("program", ["c", "module"])
+def test_ranks_on_one_core_are_a_hint(tmp_path, program):
     cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
         pytest.skip("needs two cores")
-    [hint] = watch(tmp_path, "c", "faulty", "bound_to_cores").ok().summary["hints"]
+    [hint] = watch(tmp_path, program, "faulty", "bound_to_cores").ok().summary["hints"]
     assert (hint["kind"], hint["ranks"]) == ("placement", [0, 1])
     assert f"bound to core {cores[0]} " in hint["message"]
-    assert_silent(watch(tmp_path, "c", "correct", "bound_to_cores"))
+    assert_silent(watch(tmp_path, program, "correct", "bound_to_cores"))
 
 
 def test_leak_is_told_by_the_512th_handle(tmp_path):
