@@ -78,11 +78,11 @@ class CaseCandidate final : public Candidate {
                 const std::string& strategy)
       : simulation_(simulation),
         reference_(reference),
-        exchanges_{simulation.make_exchange(strategy)} {}
+        exchanges_(simulation.make_exchanges(strategy)) {}
 
   Result check() override {
     return check_strategy(exchanges_, [&](Result& result) {
-      simulation_.use_exchange(exchanges_.front());
+      simulation_.use_exchanges(exchanges_);
       check_solution(result, simulation_, reference_);
     });
   }
@@ -104,7 +104,7 @@ class CaseCandidate final : public Candidate {
     // One step that is long enough to fill a turn gains nothing from another before it.
     const int warm_up = count > 1 ? 1 : 0;
     if (simulation_.now().step + warm_up + count > reference_.steps) simulation_.reset();
-    simulation_.use_exchange(exchanges_.front());
+    simulation_.use_exchanges(exchanges_);
     if (warm_up > 0) simulation_.step();
     simulation_.synchronise();
 
@@ -120,7 +120,7 @@ class CaseCandidate final : public Candidate {
 
   solver::Simulation& simulation_;
   const Reference& reference_;
-  std::vector<std::shared_ptr<halo::Exchange>> exchanges_;  // one for each pass of a stage
+  solver::Exchanges exchanges_;
 };
 
 // The case at one order.
