@@ -13,7 +13,7 @@ namespace {
 struct Alike {
   Member member;
   std::vector<int> ranks;
-  std::size_t votes = 0;
+  std::vector<int> side = {};  // with the laggards that count for them
 };
 
 Sequence sequence_of(const Evidence& evidence, const Member& member) {
@@ -45,11 +45,11 @@ std::vector<Alike> group_by_paths(const Evidence& evidence, const std::vector<Me
   std::vector<Alike> largest_first;
   largest_first.reserve(groups.size());
   for (auto& [key, group] : groups) {
-    group.votes = laggards.votes_for(group.ranks);
+    group.side = laggards.with_supporters(group.ranks);
     largest_first.push_back(std::move(group));
   }
   std::sort(largest_first.begin(), largest_first.end(), [](const Alike& a, const Alike& b) {
-    return std::pair(b.votes, a.ranks[0]) < std::pair(a.votes, b.ranks[0]);
+    return std::pair(b.side.size(), a.ranks[0]) < std::pair(a.side.size(), b.ranks[0]);
   });
   return largest_first;
 }
@@ -90,12 +90,25 @@ int calls_saved(const Evidence& evidence, const Shortcut& shortcut, const Member
   return saved + distance(longer, from, shortcut.step.second);
 }
 
+// The collectives alone may make a rank seem to add one when it has run ahead to its next. Its
+// messages show that it has, for the first time, gone round the call that the others are in.
+bool has_passed_by(const Evidence& evidence, const Member& member, int path) {
+  const Collective* last_time = latest_on(evidence, member, path);
+  if (last_time == nullptr || last_time == &member.communicator->log.back()) return false;
+  const std::optional<Novelty> novelty = novelty_since(*member.record, last_time->site);
+  return novelty && novelty->passes_by;
+}
+
 bool report_shift(const Evidence& evidence, const Alike& odd, const Alike& usual,
                   std::int64_t mismatch, Findings& findings, std::vector<int>& named) {
   const Sequence ours = sequence_of(evidence, odd.member);
   const Sequence theirs = sequence_of(evidence, usual.member);
-  const std::optional<Shortcut> left_out = find_shortcut(ours, theirs);
-  const std::optional<Shortcut> added = find_shortcut(theirs, ours);
+  std::optional<Shortcut> left_out = find_shortcut(ours, theirs);
+  std::optional<Shortcut> added = find_shortcut(theirs, ours);
+  if (added && !left_out && has_passed_by(evidence, odd.member, added->step.second)) {
+    left_out = {{added->step.first, added->missed.front()}, {added->step.second}, added->position};
+    added.reset();
+  }
   // In a loop, to add one call is to leave out all the others. The smaller change is the likelier.
   const bool adds =
       added && left_out && !is_earlier(added, left_out) && !is_earlier(left_out, added)
@@ -151,8 +164,10 @@ bool report_shift(const Evidence& evidence, const Alike& odd, const Alike& usual
                    evidence.path(shorter.member.rank(), next, "went on to")};
   finding.paths[0].ranks = longer.ranks;
   finding.paths[1].ranks = shorter.ranks;
-  if (odd.votes == usual.votes)
-    finding.ranks.insert(finding.ranks.end(), usual.ranks.begin(), usual.ranks.end());
+  if (odd.side.size() == usual.side.size()) {
+    finding.ranks = odd.side;
+    finding.ranks.insert(finding.ranks.end(), usual.side.begin(), usual.side.end());
+  }
   named.insert(named.end(), finding.ranks.begin(), finding.ranks.end());
   findings.add(std::move(finding), "shift " + evidence.key(longer.member.rank(), missed));
   return true;
@@ -187,7 +202,7 @@ Laggards::Laggards(const WaitGraph& graph, const std::vector<Member>& members,
   }
   for (const Member& member : members) {
     if (arrived.contains(member.rank()) || member.closed()) continue;
-    ++count_;
+    ranks_.push_back(member.rank());
     for (const Wait& wait : graph.waits_of(member.rank())) {
       for (const Need& need : wait.needs) {
         if (!need.collective() && need.ranks.size() == 1 && arrived.contains(need.ranks.front()))
@@ -197,11 +212,12 @@ Laggards::Laggards(const WaitGraph& graph, const std::vector<Member>& members,
   }
 }
 
-std::size_t Laggards::votes_for(const std::vector<int>& ranks) const {
+std::vector<int> Laggards::with_supporters(std::vector<int> ranks) const {
   const bool served = !awaited_.empty() && std::none_of(ranks.begin(), ranks.end(), [&](int rank) {
     return awaited_.contains(rank);
   });
-  return ranks.size() + (served ? count_ : 0);
+  if (served) ranks.insert(ranks.end(), ranks_.begin(), ranks_.end());
+  return ranks;
 }
 
 bool report_shifted_collectives(const Evidence& evidence, const WaitGraph& graph,

@@ -37,10 +37,13 @@ class Laggards {
   Laggards(const WaitGraph& graph, const std::vector<Member>& members, std::int64_t ordinal);
 
   // They count for ranks that have served them, against those that have left them waiting.
-  std::size_t votes_for(const std::vector<int>& ranks) const;
+  std::vector<int> with_supporters(std::vector<int> ranks) const;
+  std::size_t votes_for(const std::vector<int>& ranks) const {
+    return with_supporters(ranks).size();
+  }
 
  private:
-  std::size_t count_ = 0;
+  std::vector<int> ranks_;
   std::set<int> awaited_;
 };
 

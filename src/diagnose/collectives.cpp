@@ -46,30 +46,44 @@ std::vector<int> ranks_of(const Group& group) {
   return ranks;
 }
 
-std::string call_phrase(const Evidence& evidence, int rank, const Collective& entry) {
+// Which call by its path this was. The entry counts only those of its own copy of the call.
+std::int64_t call_number(const Evidence& evidence, const Member& member, const Collective& entry) {
+  const int rank = member.rank();
+  std::int64_t of_copies = evidence.calls(rank, entry.site) - evidence.site(rank, entry.site).calls;
+  for (const Collective& later : member.communicator->log) {
+    if (later.ordinal > entry.ordinal && later.site != entry.site &&
+        evidence.path_number(rank, later.site) == evidence.path_number(rank, entry.site))
+      --of_copies;
+  }
+  return entry.site_calls + of_copies;
+}
+
+std::string call_phrase(const Evidence& evidence, const Member& member, const Collective& entry) {
   std::string arguments;
   if (entry.root != no_peer) arguments += fmt::format(", root rank {}", entry.root);
   if (entry.reduction > 0 && entry.reduction < std::ssize(reduction_names)) {
     arguments += fmt::format(", {}", reduction_names[entry.reduction]);
   }
   if (entry.bytes >= 0) arguments += ", " + counted(entry.bytes, "byte");
-  return fmt::format("{} (call {} there{})", evidence.line(rank, entry.site), entry.site_calls,
-                     arguments);
+  return fmt::format("{} (call {} there{})", evidence.line(member.rank(), entry.site),
+                     call_number(evidence, member, entry), arguments);
 }
 
-std::string action_phrase(const Evidence& evidence, const Member& member, std::int64_t ordinal) {
+std::string action_phrase(const Evidence& evidence, const Group& group, std::int64_t ordinal) {
+  const Member& member = group.front();
   const int rank = member.record->rank;
   const Communicator& own = *member.communicator;
   if (const Collective* entry = member.entry(ordinal)) {
-    return "called " + call_phrase(evidence, rank, *entry);
+    return "called " + call_phrase(evidence, member, *entry);
   }
   if (own.collectives >= ordinal && !own.log.empty()) {
     return fmt::format("went on to collective {}, {}", own.collectives,
-                       call_phrase(evidence, rank, own.log.back()));
+                       call_phrase(evidence, member, own.log.back()));
   }
   if (own.freed_site != no_site)
     return "left it out and called " + evidence.line(rank, own.freed_site);
-  return "left it out and " + evidence.position(rank);
+  const std::string position = evidence.position(rank);
+  return "left it out and " + (group.size() > 1 ? plural_verb(position) : position);
 }
 
 // For ranks that parted before the latest collectives: the first call that only `odd` remembers.
@@ -88,6 +102,22 @@ int site_at(const Member& member, std::int64_t ordinal) {
   if (own.collectives >= ordinal) return own.log.empty() ? no_site : own.log.back().site;
   if (own.freed_site != no_site || member.record->threads.empty()) return own.freed_site;
   return member.record->threads.front().site;
+}
+
+// One rank makes the same call again, and the other has reached its end.
+std::string repeating_loop_phrase(const Evidence& evidence, const Member& repeats,
+                                  const Member& other, std::int64_t ordinal) {
+  const Collective* again = repeats.entry(ordinal);
+  const Collective* before = other.entry(ordinal - 1);
+  if (again == nullptr || before == nullptr || other.entry(ordinal) != nullptr ||
+      evidence.path_number(repeats.rank(), again->site) !=
+          evidence.path_number(other.rank(), before->site))
+    return {};
+  for (const Frame& frame : evidence.frames(repeats.rank(), again->site)) {
+    if (!frame.library && frame.loop > 0)
+      return fmt::format(" Look at the loop at {}:{}.", base_name(frame.file), frame.loop);
+  }
+  return {};
 }
 
 // Returns the ranks that it names.
@@ -115,7 +145,7 @@ std::vector<int> report_mismatch(const Evidence& evidence, std::vector<Group> gr
                           ranks_phrase(ranks_of(groups[1])), ranks_phrase(ranks_of(groups[0])));
     if (const Collective* first = earlier_difference(odd, usual, ordinal)) {
       message += fmt::format(" The first that may differ is number {}, where rank {} called {}.",
-                             first->ordinal, odd.rank(), call_phrase(evidence, odd.rank(), *first));
+                             first->ordinal, odd.rank(), call_phrase(evidence, odd, *first));
       paths.push_back(evidence.path(odd.rank(), first->site, "called first"));
     }
   } else {
@@ -123,12 +153,16 @@ std::vector<int> report_mismatch(const Evidence& evidence, std::vector<Group> gr
                           step_phrase(odd.record->step, odd.record->stage));
     for (std::size_t group = 1; group < std::min<std::size_t>(groups.size(), 3); ++group) {
       message += fmt::format("{} {}; ", ranks_phrase(ranks_of(groups[group])),
-                             action_phrase(evidence, groups[group][0], ordinal));
+                             action_phrase(evidence, groups[group], ordinal));
     }
     message += fmt::format("{} {}.", ranks_phrase(ranks_of(groups[0])),
-                           action_phrase(evidence, usual, ordinal));
-    message += branches_phrase(evidence.frames(odd.rank(), site_at(odd, ordinal)),
-                               evidence.frames(usual.rank(), site_at(usual, ordinal)));
+                           action_phrase(evidence, groups[0], ordinal));
+    std::string look = repeating_loop_phrase(evidence, odd, usual, ordinal);
+    if (look.empty()) look = repeating_loop_phrase(evidence, usual, odd, ordinal);
+    message += !look.empty()
+                   ? look
+                   : branches_phrase(evidence.frames(odd.rank(), site_at(odd, ordinal)),
+                                     evidence.frames(usual.rank(), site_at(usual, ordinal)));
     // A root often has a line of its own.
     const std::int64_t parted = first_parting(evidence, odd, usual, ordinal - 1);
     if (parted > 0 && odd.entry(parted)->root != odd.rank() &&

@@ -149,7 +149,11 @@ class DebugInfo::Reader {
       // A Fortran program is called by a `main` that the compiler writes.
       frame.library = is_fortran(unit) && frame.function == "main" &&
                       number_of(*scope, DW_AT_calling_convention) != DW_CC_program;
-      frames.push_back(std::exchange(frame, {}));
+      // GCC may split a function, and gives the call of its second part the function's first line.
+      const bool calls_own_part = !frames.empty() && frames.back().function == frame.function &&
+                                  frame.line == number_of(*scope, DW_AT_decl_line);
+      if (!calls_own_part) frames.push_back(frame);
+      frame = {};
       frame.line = number_of(*scope, DW_AT_call_line);
       frame.file = full_name(
           unit, dwarf_filesrc(files, number_of(*scope, DW_AT_call_file), nullptr, nullptr));

@@ -93,6 +93,18 @@ const Evidence::Resolved& Evidence::resolved(int rank, int index) const {
   return *known;
 }
 
+std::int64_t Evidence::calls(int rank, int index) const {
+  const Site& own = site(rank, index);
+  if (own.path.empty()) return own.calls;
+  const std::vector<Site>& sites = record(rank)->sites;
+  std::int64_t total = 0;
+  for (int other = 0; other < std::ssize(sites); ++other) {
+    if (sites[other].call == own.call && path_number(rank, other) == path_number(rank, index))
+      total += sites[other].calls;
+  }
+  return total;
+}
+
 std::string Evidence::line(int rank, int index) const { return resolved(rank, index).line; }
 
 std::string Evidence::whole_line(int rank, int index) const {
@@ -100,7 +112,7 @@ std::string Evidence::whole_line(int rank, int index) const {
 }
 
 std::string Evidence::place(int rank, int index) const {
-  return fmt::format("{}, call {} there", line(rank, index), site(rank, index).calls);
+  return fmt::format("{}, call {} there", line(rank, index), calls(rank, index));
 }
 
 Path Evidence::path(int rank, int index, std::string role) const {
@@ -117,7 +129,23 @@ std::string Evidence::communicator_name(int rank, std::uint64_t id) const {
   if (!own->name.empty()) return own->name;
   const bool file = site(rank, own->site).call == "MPI_File_open";
   const char* object = own->window ? "window" : file ? "file" : "communicator";
-  return fmt::format("the {} from {}", object, line(rank, own->site));
+  // One line, in a wrapper or a loop, may make many. They are on record in order of age.
+  const Resolved& origin = resolved(rank, own->site);
+  bool other_callers = false;
+  int alike = 0;
+  int place = 0;
+  for (const Communicator& other : record(rank)->communicators) {
+    if (other.freed_site != no_site || resolved(rank, other.site).line != origin.line) continue;
+    if (path_number(rank, other.site) == origin.number) {
+      ++alike;
+    } else {
+      other_callers = true;
+    }
+    if (&other == own) place = alike;
+  }
+  const std::string& made = other_callers ? origin.whole_line : origin.line;
+  if (alike < 2 || place == 0) return fmt::format("the {} from {}", object, made);
+  return fmt::format("{} {} of the {} from {}", object, place, alike, made);
 }
 
 std::string Evidence::operation(int rank, const Operation& operation) const {

@@ -35,6 +35,8 @@ class Evidence {
   const std::vector<Frame>& frames(int rank, int site) const { return resolved(rank, site).frames; }
   // The same for ranks that came to one call by the same lines, and different for all others.
   int path_number(int rank, int site) const { return resolved(rank, site).number; }
+  // The rank's calls by the site's path, of which a compiler may have made several copies.
+  std::int64_t calls(int rank, int site) const;
   std::string key(int rank, int site) const { return fmt::format("{};", path_number(rank, site)); }
   const std::vector<std::string>& changed_modules() const { return lines_.changed_modules(); }
 

@@ -93,7 +93,10 @@ std::optional<Novelty> novelty_since(const Record& record, int site) {
   std::optional<Novelty> earliest;
   for (const auto& [ends, step] : calls.steps()) {
     if (step.count != 1 || step.first <= last_time) continue;
-    const std::vector<int> missed = find_detour(calls, ends, [](auto&) { return 1; });
+    const auto known_by_then = [&calls, then = step.first](const Sequence::Step& other) {
+      return calls.steps().at(other).first < then ? 1 : -1;
+    };
+    const std::vector<int> missed = find_detour(calls, ends, known_by_then);
     if (std::count(missed.begin(), missed.end(), site) > 0) return Novelty{step, true};
     if (!earliest || step.first < earliest->step.first) earliest = {step, false};
   }

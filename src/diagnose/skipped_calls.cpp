@@ -154,13 +154,13 @@ bool has_passed(const Evidence& evidence, const Wait& ahead, const Wait& behind,
   // Ranks that play different parts come to one collective by different paths.
   const int path = evidence.path_number(behind.rank, collective);
   const bool same_part =
-      evidence.site(behind.rank, collective).calls == 1 || has_been_at(evidence, ahead.rank, path);
+      evidence.calls(behind.rank, collective) == 1 || has_been_at(evidence, ahead.rank, path);
   const bool on_the_way = comes_before(before, now) && comes_before(now, skipped);
   if (same_part && !on_the_way &&
       has_been_at(evidence, behind.rank, evidence.path_number(ahead.rank, ahead.thread->site)) &&
       heads_elsewhere(evidence, ahead.rank, operation.communicator, path))
     return true;
-  const bool repeats = evidence.site(ahead.rank, ahead.thread->site).calls > 1;
+  const bool repeats = evidence.calls(ahead.rank, ahead.thread->site) > 1;
   const bool new_way = repeats && took_new_way(*evidence.record(ahead.rank));
   if (fork_of(skipped, now).first == nullptr) return new_way;
   const bool follows = previous == no_site || comes_before(before, skipped);
@@ -201,6 +201,21 @@ class Gathering {
   std::map<std::pair<std::uint64_t, int>, std::int64_t> rounds_;
 };
 
+// Code that is meant for a group may have been left with MPI_COMM_WORLD.
+std::string smaller_communicator_phrase(const Evidence& evidence, const std::vector<int>& ranks) {
+  if (ranks.size() < 2) return {};
+  for (const Communicator& own : evidence.record(ranks.front())->communicators) {
+    if (own.window || own.freed_site != no_site) continue;
+    std::vector<int> members = own.members.ranks();
+    sort_unique(members);
+    if (members == ranks) {
+      return fmt::format(" The callers are just the ranks of {}; was the call meant for that?",
+                         evidence.communicator_name(ranks.front(), own.id));
+    }
+  }
+  return {};
+}
+
 void report_skipped_collective(const Evidence& evidence, const Gathering& gathering,
                                const Wait& ahead, WaitGraph& graph, Findings& findings) {
   const auto [behind, collective] = gathering.waits.front();
@@ -214,6 +229,7 @@ void report_skipped_collective(const Evidence& evidence, const Gathering& gather
       ranks_phrase(gathering.ranks), evidence.whole_line(behind->rank, collective->operation->site),
       evidence.operation(behind->rank, *collective->operation), ranks_phrase(absent), ahead.rank,
       evidence.position(ahead.rank, *ahead.thread)));
+  finding.message += smaller_communicator_phrase(evidence, gathering.ranks);
   finding.message += branches_phrase(evidence.frames(behind->rank, collective->operation->site),
                                      evidence.frames(ahead.rank, ahead.thread->site));
   for (const auto& [wait, need] : gathering.waits)

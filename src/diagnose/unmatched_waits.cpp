@@ -82,6 +82,7 @@ class UnmatchedWaits {
 
   // The unreceived message is of a kind that this rank does receive, only not yet.
   bool is_for_another_exchange(int rank, const Operation& receive, const Surplus& left) const {
+    if (receive.peer == any_peer) return left.channel->count > left.count;
     const int partner = receive.peer == left.sender ? usual_partner(rank, receive) : no_site;
     return partner != no_site && left.channel->count > left.count &&
            evidence_.path_number(left.sender, partner) !=

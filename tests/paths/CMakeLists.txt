@@ -26,8 +26,10 @@ foreach(source IN LISTS sources)
   endforeach()
 endforeach()
 
-watched_program(reported O2 reported.cpp)
-watched_program(model O2 reported.f90)
+foreach(language c cpp f90)
+  watched_program(reported_${language} O2 reported.${language})
+endforeach()
+watched_program(drag O0 "${PROJECT_SOURCE_DIR}/docs/drag.c")
 watched_program(injected O0 injected.c)
 
 # The faults of tests/watch again, behind wrappers. Only the wrappers of C are optimised, since an

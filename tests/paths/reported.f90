@@ -1,5 +1,5 @@
-! Faults of the kinds that people report of Fortran models, on 4 ranks. The argument names one; with
-! none, the model is sound. A comment "at: NAME" marks a line that the diagnosis must show.
+! Faults of the kinds that people report of Fortran models, on 4 ranks. The argument names one, or is
+! "sound". A comment "at: NAME" marks a line that the diagnosis must show.
 module parallel
   use mpi
   implicit none
@@ -75,8 +75,8 @@ contains
     integer :: cells
     cells = merge(0, 7, astray('no_ice', 3) .and. step >= 8)
     if (cells > 0) then
-      call halo_update(ice) ! at: no_ice
-      call global_sum(cells)
+      call halo_update(ice)
+      call global_sum(cells) ! at: no_ice
     end if
     ice(2) = ice(2) + cells
   end subroutine
@@ -110,5 +110,6 @@ program model
     call check_stability()
     if (mod(step, 5) == 0) call diagnostics()
   end do
+  if (me == 0) print '(a)', 'done'
   call shut_down()
 end program model

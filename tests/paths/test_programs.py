@@ -20,7 +20,7 @@ PROGRAMS = {
     "lock_held_across_barrier.c": (2, "deadlock", [0, 1]),
 }
 
-REPORTED = {
+IN_CPP = {
     # scenario: kind, ranks named
     "no_faces": ("unmatched-message", [1, 2, 3]),
     "own_wall_clock": ("collective-mismatch", [1]),
@@ -43,6 +43,41 @@ REPORTED = {
     "one_caller_leaks": ("request-leak", [0, 1, 2, 3]),
 }
 
+IN_C = {
+    "world_in_a_group": ("collective-mismatch", [3]),
+    "wells_in_own_order": ("collective-mismatch", [2]),
+    "one_more_timer": ("collective-mismatch", [0]),
+    "world_rank_in_a_grid": ("unmatched-message", [0, 1]),
+    "barrier_for_each_patch": ("collective-mismatch", [1]),
+    "empty_rank_writes_nothing": ("collective-mismatch", [2]),
+    "file_opened_by_root": ("collective-mismatch", [0]),
+    "no_part_in_consensus": ("collective-mismatch", [3]),
+    "gap_in_a_chain": ("unmatched-message", [1, 2]),
+    "fence_only_with_data": ("collective-mismatch", [1]),
+    "start_left_out": ("unmatched-message", [2, 3]),
+    "rows_converge_apart": ("collective-mismatch", [0, 1, 2, 3]),
+    "own_rebuild": ("collective-mismatch", [2]),
+}
+
+IN_FORTRAN = {
+    "forcing_not_sent": ("collective-mismatch", [0]),
+    "no_ice": ("collective-mismatch", [3]),
+    "lone_shut_down": ("collective-mismatch", [2]),
+    "sum_by_master": ("collective-mismatch", [0]),
+}
+
+REPORTED = {"cpp": IN_CPP, "c": IN_C, "f90": IN_FORTRAN}
+# The same fault also makes a rank wait for itself.
+SECOND_FINDINGS = {"world_rank_in_a_grid": [("deadlock", [2])]}
+WORDS = {
+    "world_in_a_group": "just the ranks of the communicator from MPI_Comm_split",
+    "wells_in_own_order": "on communicator 2 of the 2 from MPI_Comm_split",
+    "one_more_timer": "Look at the loop at reported.c:79.",
+    "fence_only_with_data": "(shift), call 9 there",  # though the compiler has copied the call
+    "no_ice": "Rank 3 left out",
+    "lone_shut_down": "reported.f90:86 (check_stability) < reported.f90:110",
+}
+
 
 def built(source, level):
     return TEST_PROGRAMS / f"paths_{source.split('.')[0]}_{level}"
@@ -50,10 +85,10 @@ def built(source, level):
 
 @pytest.fixture(scope="module")
 def jobs(request, tmp_path_factory):
-    def job(folder, name, level):
-        if name in REPORTED:
-            return watch(folder, "reported", name, ranks=4)
-        return watch(folder, built(name, level), ranks=PROGRAMS[name][0])
+    def job(folder, name, variant):
+        if variant in REPORTED:
+            return watch(folder, f"reported_{variant}", name, ranks=4)
+        return watch(folder, built(name, variant), ranks=PROGRAMS[name][0])
     yield from run_ahead(request, tmp_path_factory, job)
 
 
@@ -72,18 +107,30 @@ def test_a_program_is_told_its_line(jobs, case):
     assert len(causes(result)) == 1, result.stderr
 
 
-@pytest.mark.parametrize("case", [(name, "O2") for name in REPORTED], ids="-".join)
+@pytest.mark.parametrize("case", [
+    (name, language) for language in REPORTED for name in REPORTED[language]], ids="-".join)
 def test_a_reported_fault_is_told_its_line(jobs, case):
+    name, language = case
     result = jobs[case].result()
-    assert causes(result) == [REPORTED[case[0]]], result.stderr
-    for place in marked(HERE / "reported.cpp", f"at: {case[0]}$"):
+    expected = [REPORTED[language][name], *SECOND_FINDINGS.get(name, [])]
+    assert causes(result) == expected, result.stderr
+    for place in marked(HERE / f"reported.{language}", rf"at: {name}\b"):
         assert shows(first_finding(result), place), result.stderr
+    assert WORDS.get(name, "") in first_finding(result)
 
 
-def test_the_correct_twins_are_left_alone(tmp_path):
-    result = watch(tmp_path, "reported", "sound", ranks=4, options=("--strict",)).ok()
-    assert result.stdout.split() == list(REPORTED)
+@pytest.mark.parametrize("language", REPORTED)
+def test_the_correct_twins_are_left_alone(tmp_path, language):
+    result = watch(tmp_path, f"reported_{language}", "sound", ranks=4, options=("--strict",)).ok()
+    assert result.stdout.split() == (["done"] if language == "f90" else list(REPORTED[language]))
     assert causes(result) == [] and "selvage" not in result.stderr, result.stderr
+
+
+def test_the_manual_shows_what_its_example_prints(tmp_path):
+    printed = " ".join(watch(tmp_path, "drag", ranks=4).stderr.split())
+    manual = (HERE.parents[1] / "docs/hangs.md").read_text()
+    shown = manual[manual.index("collective-mismatch: rank 3"):].split("```")[0]
+    assert " ".join(shown.split()) in printed
 
 
 SKIPPED = "reduction_skipped_behind_wrapper.cpp"

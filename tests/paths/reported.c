@@ -1,0 +1,262 @@
+/* Faults of the kinds that people report with sub-communicators, files, windows and nonblocking
+   collectives, on 4 ranks. The first argument names one, or is "sound" to run the correct twins of
+   all. A comment "at: NAME" marks a line that the diagnosis must show. */
+#include <mpi.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { steps = 20 };
+static int rank, size, faulty;
+static double state[4];
+
+static int on(int one) { return faulty && rank == one; }
+
+static void check(int code) {
+  if (code != MPI_SUCCESS) MPI_Abort(MPI_COMM_WORLD, code);
+}
+
+static double sum_over(MPI_Comm comm, double value) {
+  check(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, comm));
+  return value;
+}
+
+static void put(MPI_Comm comm, int to, int tag) {
+  check(MPI_Send(&state[0], 1, MPI_DOUBLE, to, tag, comm));
+}
+
+static void take(MPI_Comm comm, int from, int tag) {
+  check(MPI_Recv(&state[1], 1, MPI_DOUBLE, from, tag, comm, MPI_STATUS_IGNORE));
+}
+
+static void shift(MPI_Comm comm, int to, int from) {
+  check(MPI_Sendrecv(&state[0], 1, MPI_DOUBLE, to, 0, &state[1], 1, MPI_DOUBLE, from, 0, comm,
+                     MPI_STATUS_IGNORE));
+}
+
+static MPI_Comm split(int colour, int key) {
+  MPI_Comm part;
+  check(MPI_Comm_split(MPI_COMM_WORLD, colour, key, &part));
+  return part;
+}
+
+static void advance(void) {
+  shift(MPI_COMM_WORLD, (rank + 1) % size, (rank + size - 1) % size);
+  state[2] = sum_over(MPI_COMM_WORLD, 1);
+}
+
+/* The last rank only writes what the others send it. */
+static void world_in_a_group(void) {
+  const int server = size - 1;
+  MPI_Comm group = split(rank == server, rank);
+  for (int step = 0; step < steps; ++step) {
+    if (rank == server) {
+      take(MPI_COMM_WORLD, 0, 1);
+      continue;
+    }
+    state[2] = sum_over(group, 1);
+    if (step == 10) {
+      state[3] = sum_over(faulty ? MPI_COMM_WORLD : group, 2); /* at: world_in_a_group */
+    }
+    if (rank == 0) put(MPI_COMM_WORLD, server, 1);
+  }
+  MPI_Comm_free(&group);
+}
+
+static void wells_in_own_order(void) {
+  MPI_Comm wells[2] = {split(0, rank), split(0, rank)};
+  for (int step = 0; step < steps; ++step) {
+    advance();
+    for (int well = 0; well < 2; ++well) {
+      const int next = on(2) && step > 11 ? 1 - well : well;
+      state[3] = sum_over(wells[next], 1); /* at: wells_in_own_order */
+    }
+  }
+  for (int well = 0; well < 2; ++well) MPI_Comm_free(&wells[well]);
+}
+
+static void one_more_timer(void) {
+  for (int step = 0; step < steps; ++step) advance();
+  for (int timer = 0; timer < (on(0) ? 6 : 5); ++timer) {
+    state[3] = sum_over(MPI_COMM_WORLD, timer); /* at: one_more_timer */
+  }
+}
+
+static void world_rank_in_a_grid(void) {
+  MPI_Comm grid = split(0, rank == 1 ? 2 : rank == 2 ? 1 : rank);
+  int place = rank;
+  if (!faulty) MPI_Comm_rank(grid, &place);
+  for (int step = 0; step < steps; ++step) {
+    shift(grid, (place + 1) % size, (place + size - 1) % size); /* at: world_rank_in_a_grid */
+    state[2] = sum_over(grid, 1);
+  }
+  MPI_Comm_free(&grid);
+}
+
+static void barrier_for_each_patch(void) {
+  for (int step = 0; step < steps; ++step) {
+    for (int patch = 0; patch < (on(1) && step > 6 ? 2 : 3); ++patch) {
+      check(MPI_Barrier(MPI_COMM_WORLD)); /* at: barrier_for_each_patch */
+    }
+    advance();
+  }
+}
+
+static void write_particles(MPI_File file, int count) {
+  if (count == 0 && faulty) return;
+  check(MPI_File_write_at_all(file, 8 * rank, state, count, /* at: empty_rank_writes_nothing */
+                              MPI_DOUBLE, MPI_STATUS_IGNORE));
+}
+
+static MPI_File create(MPI_Comm comm) {
+  MPI_File file;
+  check(MPI_File_open(comm, "particles", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
+  return file;
+}
+
+static void empty_rank_writes_nothing(void) {
+  for (int step = 1; step <= steps; ++step) {
+    advance();
+    if (step % 10 == 0) {
+      MPI_File file = create(MPI_COMM_WORLD);
+      write_particles(file, rank == 2 && step > 10 ? 0 : 1);
+      check(MPI_File_close(&file));
+    }
+  }
+}
+
+static void file_opened_by_root(void) {
+  for (int step = 1; step <= steps; ++step) {
+    advance();
+    if (step == 10 && rank == 0) {
+      MPI_File file = create(faulty ? MPI_COMM_WORLD : MPI_COMM_SELF); /* at: file_opened_by_root */
+      check(MPI_File_close(&file));
+    }
+  }
+}
+
+/* The nonblocking consensus of Hoefler, Siebert and Lumsdaine. */
+static void migrate(int leaving, int tag) {
+  MPI_Request send = MPI_REQUEST_NULL, barrier = MPI_REQUEST_NULL;
+  if (leaving == 0 && faulty) return;
+  if (leaving > 0) check(MPI_Issend(state, 1, MPI_DOUBLE, 0, tag, MPI_COMM_WORLD, &send));
+  for (int done = 0, sent = 0, arrived; !done;) {
+    check(MPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &arrived, MPI_STATUS_IGNORE));
+    if (arrived) take(MPI_COMM_WORLD, MPI_ANY_SOURCE, tag);
+    if (sent) {
+      check(MPI_Test(&barrier, &done, MPI_STATUS_IGNORE));
+    } else {
+      check(MPI_Test(&send, &sent, MPI_STATUS_IGNORE));
+      if (sent) check(MPI_Ibarrier(MPI_COMM_WORLD, &barrier)); /* at: no_part_in_consensus */
+    }
+  }
+}
+
+static void no_part_in_consensus(void) {
+  for (int step = 0; step < steps; ++step) {
+    migrate(rank == 3 && step == 9 ? 0 : 1, 2);
+    advance();
+  }
+}
+
+static void number_particles(int count) {
+  if (count == 0 && faulty) return;
+  if (rank > 0) take(MPI_COMM_WORLD, rank - 1, 3); /* at: gap_in_a_chain */
+  if (rank < size - 1) put(MPI_COMM_WORLD, rank + 1, 3);
+}
+
+static void gap_in_a_chain(void) {
+  for (int step = 0; step < steps; ++step) {
+    number_particles(rank == 1 && step == 12 ? 0 : 5);
+    state[2] = sum_over(MPI_COMM_WORLD, 1);
+  }
+}
+
+static void fence_only_with_data(void) {
+  double* memory;
+  MPI_Win window;
+  check(MPI_Win_allocate(8, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window));
+  for (int step = 0; step < steps; ++step) {
+    if (!(on(1) && step == 8)) {
+      check(MPI_Win_fence(0, window)); /* at: fence_only_with_data */
+      check(MPI_Put(state, 1, MPI_DOUBLE, (rank + 1) % size, 0, 1, MPI_DOUBLE, window));
+      check(MPI_Win_fence(0, window));
+    }
+    advance();
+  }
+  check(MPI_Win_free(&window));
+}
+
+static void start_left_out(void) {
+  MPI_Request requests[2];
+  check(MPI_Recv_init(&state[1], 1, MPI_DOUBLE, rank ^ 1, 4, MPI_COMM_WORLD, &requests[0]));
+  check(MPI_Send_init(&state[0], 1, MPI_DOUBLE, rank ^ 1, 4, MPI_COMM_WORLD, &requests[1]));
+  for (int step = 0; step < steps; ++step) {
+    if (!(on(3) && step == 13)) {
+      check(MPI_Startall(2, requests));
+    }
+    check(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE)); /* at: start_left_out */
+    state[2] = sum_over(MPI_COMM_WORLD, 1);
+  }
+  for (int nth = 0; nth < 2; ++nth) MPI_Request_free(&requests[nth]);
+}
+
+/* Each row of a 2 by 2 grid has a solver, whose test of convergence sums over all ranks. */
+static void rows_converge_apart(void) {
+  MPI_Comm row = split(rank / 2, rank);
+  for (int step = 0; step < steps; ++step) {
+    for (int sweep = 0; sweep < (faulty && rank / 2 == 1 && step == 7 ? 5 : 4); ++sweep) {
+      state[3] = sum_over(row, 1);
+      state[2] = sum_over(MPI_COMM_WORLD, 1); /* at: rows_converge_apart */
+    }
+    advance();
+  }
+  MPI_Comm_free(&row);
+}
+
+static void rebuild_lists(void) {
+  int counts[4] = {0}, theirs[4];
+  check(MPI_Alltoall(counts, 1, MPI_INT, theirs, 1, MPI_INT, MPI_COMM_WORLD));
+  shift(MPI_COMM_WORLD, (rank + 1) % size, (rank + size - 1) % size);
+}
+
+static void own_rebuild(void) {
+  for (int step = 0; step < steps; ++step) {
+    if (step % 6 == 0 || (on(2) && step == 16)) {
+      rebuild_lists(); /* at: own_rebuild */
+    }
+    advance();
+  }
+}
+
+#define SCENARIO(name) \
+  { #name, name }
+
+static const struct {
+  const char* name;
+  void (*run)(void);
+} scenarios[] = {SCENARIO(world_in_a_group),
+                 SCENARIO(wells_in_own_order),
+                 SCENARIO(one_more_timer),
+                 SCENARIO(world_rank_in_a_grid),
+                 SCENARIO(barrier_for_each_patch),
+                 SCENARIO(empty_rank_writes_nothing),
+                 SCENARIO(file_opened_by_root),
+                 SCENARIO(no_part_in_consensus),
+                 SCENARIO(gap_in_a_chain),
+                 SCENARIO(fence_only_with_data),
+                 SCENARIO(start_left_out),
+                 SCENARIO(rows_converge_apart),
+                 SCENARIO(own_rebuild)};
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  faulty = strcmp(argv[1], "sound") != 0;
+  for (size_t nth = 0; nth < sizeof scenarios / sizeof *scenarios; ++nth) {
+    if (faulty && strcmp(argv[1], scenarios[nth].name) != 0) continue;
+    scenarios[nth].run();
+    if (!faulty && rank == 0) puts(scenarios[nth].name);
+  }
+  MPI_Finalize();
+}
