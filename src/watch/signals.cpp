@@ -10,6 +10,7 @@
 #include <csignal>
 #include <string_view>
 
+#include "watch/checks/hooks.hpp"
 #include "watch/endings.hpp"
 #include "watch/recorder.hpp"
 #include "watch/tasks.hpp"
@@ -27,6 +28,7 @@ struct Guarded {
   const char* detail;
   std::atomic<sighandler_t> handler = SIG_DFL;
   std::atomic<int> flags = 0;
+  std::atomic<bool> only_reports = false;
 };
 
 Guarded guarded[] = {{SIGSEGV, "crashed with SIGSEGV"}, {SIGBUS, "crashed with SIGBUS"},
@@ -83,6 +85,7 @@ void guard(Guarded& guarded_signal, bool only_reports = false) {
   if (action.sa_handler == SIG_IGN || action.sa_sigaction == on_signal) return;
   guarded_signal.flags = action.sa_flags;
   guarded_signal.handler = action.sa_handler;
+  guarded_signal.only_reports = only_reports;
   if (action.sa_handler == SIG_DFL) action.sa_flags = SA_RESTART | SA_ONSTACK;
   action.sa_flags |= SA_SIGINFO | (only_reports ? SA_ONSTACK : 0);
   action.sa_sigaction = on_signal;
@@ -125,6 +128,11 @@ void on_signal(int signal, siginfo_t* info, void* context) {
     errno = saved_errno;
     return;
   }
+
+  // A buffer that was too short may have ruined the stack, and a backtrace then crashes in its
+  // turn.
+  if (own.only_reports && checks::has_found_fault() && is_rank())
+    watchdog->take_leave(farewell(Ending::crash, own.detail, &interrupted), patience());
 
   const bool with_details = (own.flags & SA_SIGINFO) != 0;
   const bool noted = signal != SIGTERM && in_libc(Registers(interrupted).program_counter) &&

@@ -172,6 +172,38 @@ SCENARIO(short_array_of_structures) {
   release(particles);
 }
 
+SCENARIO(base_subtracted_twice) {
+  double* state = allocate(4 * sizeof(double));
+  MPI_Aint base, places[2] = {0, 16};
+  MPI_Datatype type;
+  MPI_Get_address(state, &base);
+  if (faulty) places[1] -= base;
+  MPI_Type_create_hindexed_block(2, 1, places, MPI_DOUBLE, &type);
+  MPI_Type_commit(&type);
+  EACH_STEP(3) {
+    // finds invalid-argument on 0 1: of buf, where no memory is allocated
+    receive_up_to(state, 1, type);
+  }
+  MPI_Type_free(&type);
+  release(state);
+}
+
+__attribute__((noinline)) static void read_header(int count) {
+  int header[4];
+  get_message(header, count, MPI_INT, 0, 9, WORLD);
+}
+
+// The message overwrites the return addresses, so that a backtrace crashes too.
+SCENARIO(overrun_ruins_stack) {
+  static int cells[64];
+  const int count = EITHER(64, 4);
+  for (int index = 0; index < count; ++index) cells[index] = 1 + index;
+  if (rank == 0) put_message(cells, count, MPI_INT, 1, 9, WORLD);
+  // finds invalid-argument on 1: the variable header, of 16 bytes
+  if (rank == 1) read_header(count);
+  agree_on_step();
+}
+
 SCENARIO(types_of_variables) {
   int cells[100];
   MPI_Datatype column = column_type(4, EITHER(0, 2));

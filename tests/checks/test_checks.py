@@ -64,7 +64,7 @@ ARGUMENTS = "message_arguments request_arguments collective_arguments constructo
 OVERLAPS = ("ghosts_overlap one_buffer_for_both_sides row_crosses_column sum_of_open_receive "
             "swap_in_one_buffer persistent_overlap one_tag_for_both_sides")
 MEMORY = ("short_buffers short_array_of_structures types_of_variables unmapped_buffer "
-          "receive_outlives_frame put_buffer_changed window_outlives_memory")
+          "base_subtracted_twice receive_outlives_frame put_buffer_changed window_outlives_memory")
 FORTRAN = "ghosts_too_wide one_tag_for_both_sides face_of_every_step call_from_any_thread"
 FORTRAN_STRICT = "count_in_bytes short_local_array stale_count"
 FAULTY = [
@@ -84,6 +84,7 @@ FAULTY = [
     ("c", 2, False, "funneled_with_helper"),
     ("c", 2, False, "serialized_with_helper"),
     ("c", 2, True, MEMORY),
+    ("c", 2, True, "overrun_ruins_stack"),
     ("c", 2, True, "shares_disagree"),
     ("c", 3, False, "report_of_next_round"),
     *[(binding, *job) for binding in ("module", "f08") for job in [
@@ -97,7 +98,8 @@ LEGAL = ("only_the_root_reads in_place between_groups nothing_to_move absolute_a
          "interleaved_types handles_come_back buffers_come_back raw_bytes_and_pairs "
          "errors_that_return every_kind_of_epoch dynamic_window walls_of_a_grid")
 # The sanitizer has an allocator of its own, and ends a program that uses freed memory.
-NOT_SANITIZED = {MEMORY, FORTRAN_STRICT, "freed_communicator", "unset_datatype"}
+NOT_SANITIZED = {MEMORY, FORTRAN_STRICT, "freed_communicator", "unset_datatype",
+                 "overrun_ruins_stack"}
 
 
 @pytest.mark.parametrize("program, ranks, strict, names",

@@ -21,6 +21,10 @@ constexpr Rule maybe_other_type{Kind::invalid_argument, must_match, name_the_typ
 constexpr Rule freed{
     Kind::invalid_argument, "A buffer must be allocated while MPI uses it.",
     "Look for a pointer that was never set, or was kept while its array was freed or resized."};
+constexpr Rule stray_block{Kind::invalid_argument,
+                           "A type's displacements count from the buffer's address.",
+                           "Subtract the address of the buffer from each, or pass MPI_BOTTOM with "
+                           "a type that holds addresses."};
 constexpr Rule repeated_bytes{Kind::invalid_argument,
                               "A type that is received into must not name a byte twice.",
                               "Look at the type's strides, displacements and extent."};
@@ -83,12 +87,23 @@ bool runs_over_end(const Region& region, const Allocation& block) {
   return block.name.empty() && !block.freed && share_bytes(region, beyond);
 }
 
+// Of a type that may join allocations, only its ends are looked at.
+void check_ends(Inspection& it, const Region& region, const Names& names) {
+  const Layout* layout = layout_of(*region.gaps);
+  if (layout == nullptr || layout->blocks.empty()) return;
+  for (const std::int64_t place : {layout->blocks.front().start, layout->blocks.back().end - 1}) {
+    if (!is_unmapped(region.address + place)) continue;
+    return it.breaks(stray_block, "{} names byte {} of {}, where no memory is allocated",
+                     names.type, place, names.buffer);
+  }
+}
+
 void check_allocation(Inspection& it, const Region& region, const TypeFacts& type,
                       const Names& names) {
   const std::optional<Allocation> allocation = allocation_of(region);
   if (region.gaps != nullptr && !lies_in_one_array(type.handle) &&
       !(allocation && runs_over_end(region, *allocation))) {
-    return;
+    return check_ends(it, region, names);
   }
   const std::uintptr_t bytes = region.end - region.start;
   if (allocation ? allocation->freed : is_unmapped(region.start)) {

@@ -14,6 +14,9 @@ void end();
 // The library has rejected this thread's call, and is about to end the job. Without the lock.
 void note_rejection(int error);
 
+// Whether a call has surely broken a rule. A signal handler may ask.
+bool has_found_fault();
+
 // The rest need the lock.
 
 // A receive or probe with a wildcard has found a message, not yet counted.
