@@ -39,13 +39,17 @@ void expect_slope(const grid::Mesh& coarse, const grid::Mesh& fine, const dg::Pr
 // Gmsh 4.15 collapses edges if it reads and refines a periodic mesh twice, so it gets one call.
 grid::Mesh refined(const std::string& name, int times) {
   const std::filesystem::path coarse = std::filesystem::path(SELVAGE_SOURCE_DIR) / "mesh" / name;
-  const std::string fine = fmt::format("refined-{}-{}", times, name);
-  std::ofstream("refine.geo") << fmt::format("For level In {{1:{}:1}}\nRefineMesh;\nEndFor\n",
-                                             times);
+  std::string folder = ::testing::TempDir() + "selvage-refined-XXXXXX";
+  EXPECT_NE(mkdtemp(folder.data()), nullptr);
+  std::ofstream(folder + "/refine.geo")
+      << fmt::format("For level In {{1:{}:1}}\nRefineMesh;\nEndFor\n", times);
   setenv("COARSE", coarse.c_str(), 1);
-  setenv("FINE", fine.c_str(), 1);
-  EXPECT_EQ(std::system(R"(gmsh -v 1 "$COARSE" refine.geo -save -o "$FINE")"), 0);
-  return grid::gmsh::read(fine);
+  setenv("FOLDER", folder.c_str(), 1);
+  EXPECT_EQ(std::system(R"(gmsh -v 1 "$COARSE" "$FOLDER/refine.geo" -save -o "$FOLDER/fine.msh")"),
+            0);
+  grid::Mesh fine = grid::gmsh::read(folder + "/fine.msh");
+  std::filesystem::remove_all(folder);
+  return fine;
 }
 
 class Convergence : public ::testing::TestWithParam<int> {

@@ -9,7 +9,7 @@ import pytest
 
 import plain_scheme
 from common import HERE, SAFE, message
-from launch import SELVAGE_FORTRAN, selvage
+from launch import SELVAGE, SELVAGE_FORTRAN, run, selvage
 
 CAVITY = HERE / "cases/cavity-2d.toml"
 EVERYTHING = HERE / "cases/viscous-blast-3d.toml"
@@ -104,6 +104,28 @@ def test_one_checksum_across_a_restart_and_front_ends(checksum, tmp_path):
     fortran = solve_everything(tmp_path, ranks=2, program=SELVAGE_FORTRAN,
                                settings={"output.dir": "fortran"})
     assert fortran["checksum"] == checksum
+
+
+def test_compare_checks_both_exchanges(checksum, tmp_path):
+    summary = selvage("compare", EVERYTHING, "--seconds", 0.01, "--sizes", "none", cwd=tmp_path,
+                      ranks=2).ok().summary
+    assert [entry["name"] for entry in summary["strategies"]] == SAFE
+    for entry in summary["strategies"]:
+        assert (entry["checksum"], entry["faults"], entry["open_requests"]) == (checksum, [], 0)
+        # Each of the two exchanges takes 20 known messages to each rank, and then the 8 steps.
+        assert (entry["halos"], entry["exchanges"]) == (2 * 20 * 2, 2 * (20 + 8 * 5))
+
+
+def test_the_recorder_counts_both_exchanges(checksum, tmp_path):
+    result = run(SELVAGE, "watch", "--strict", "--dir", "records", "--", SELVAGE, "run", EVERYTHING,
+                 "--set", "halo.strategy=waitall-both", cwd=tmp_path, ranks=2).ok()
+    assert checksum in result.stdout and result.stderr == ""
+    assert selvage("diagnose", "records", cwd=tmp_path).ok().summary["findings"] == []
+    [records] = tmp_path.glob("records/*/ranks.jsonl")
+    for record in map(json.loads, records.read_text().splitlines()):
+        fluxes, states = sorted(channel[5] for communicator in record["communicators"]
+                                for channel in communicator["sent"] if channel[2] == 8 * 5)
+        assert states * (16 * 4) == fluxes * (16 * 5 + 1)  # the values of a face
 
 
 def test_the_advice_on_a_blow_up_cures_it(tmp_path):

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from common import ADVECTION, LEAK, SAFE, message
-from launch import MPIEXEC, OPEN_MPI, run, selvage
+from common import ADVECTION, HERE, LEAK, SAFE, message
+from launch import MPIEXEC, OPEN_MPI, SOURCE, run, selvage
 
 LIBRARY = run(MPIEXEC, "--version", cwd=".").stdout
 BOUNDED_POOL = {"OMPI_MCA_pml_ob1_free_list_max": "131072"}
@@ -45,6 +45,20 @@ def test_other_orders_stay_flat(order, tmp_path):
 
 def test_six_ranks_stay_flat(checksum_of_one_rank, tmp_path):
     assert expect_flat(tmp_path, 6, {}) == checksum_of_one_rank
+
+
+@needs_two_cores
+def test_both_exchanges_of_a_viscous_flow_stay_flat(tmp_path):
+    blast = "(x^2 + y^2 < 0.3)"
+    summary = selvage("soak", HERE / "cases/viscous-blast-3d.toml", cwd=tmp_path, ranks=2,
+                      timeout=900, settings={
+        "mesh.file": SOURCE / "mesh/periodic-square.msh", "scheme.order": 3,
+        "time.steps": 200_000,
+        "initial": f"{{rho = 1, u = '0.3*sin(pi*y)', v = 0.1, p = '1e-4 + 2*{blast}'}}"}).ok().summary
+    assert (summary["steps"], summary["halo"]["exchanges"]) == (200_000, 2_000_000)
+    assert summary["soak"]["passed"] and summary["soak"]["totals_checked"]
+    assert summary["halo"]["open_requests_at_end"] == 0
+    assert summary["memory"]["growth_bytes"] < 1 << 20
 
 
 def test_naive_fails_early(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from common import ADVECTION, FOR_EVER, sets
+from common import ADVECTION, FOR_EVER, HERE, sets
 from launch import SELVAGE, descendants, finish, selvage, start, wait_until
 
 
@@ -19,11 +19,14 @@ def process_of(rank, job):
     return pid
 
 
-@pytest.mark.parametrize("strategy",  # one for each way of waiting
-                         ["waitall-both", "neighbor", "ordered", "rma", "shared", "chunked"])
-def test_a_frozen_rank_is_named(strategy, tmp_path):
+# One strategy for each way of waiting, and a case with two exchanges in a stage.
+@pytest.mark.parametrize("case, strategy", [
+    *((ADVECTION, name)
+      for name in ("waitall-both", "neighbor", "ordered", "rma", "shared", "chunked")),
+    (HERE / "cases/cavity-2d.toml", "waitall-both")], ids=lambda value: Path(value).stem)
+def test_a_frozen_rank_is_named(case, strategy, tmp_path):
     settings = {**FOR_EVER, "halo.strategy": strategy, "watch.timeout": 2}
-    job = start(SELVAGE, "run", ADVECTION, *sets(settings), cwd=tmp_path, ranks=3)
+    job = start(SELVAGE, "run", case, *sets(settings), cwd=tmp_path, ranks=3)
     wait_until((tmp_path / "out/history.csv").exists, job)
     time.sleep(0.1)  # past the first step's collectives, so that most freezes fall in an exchange
     os.kill(process_of(1, job), signal.SIGSTOP)
