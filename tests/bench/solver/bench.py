@@ -52,6 +52,7 @@ def doubles_per_node(run: Solver) -> tuple[float, float]:
 class Bench:
     def __init__(self, build: Path, mpiexec: str, scratch: Path):
         self.build, self.mpiexec, self.scratch = build, mpiexec, scratch
+        self.latest: list[tuple[object, Summary]] = []
 
     def solve(self, run: Solver, node_steps: float = 8e6,
               build: Optional[Path] = None) -> Summary:
@@ -78,7 +79,7 @@ class Bench:
 
     def mesh_file(self, mesh: Gmsh, dimension: int) -> Path:
         words = (mesh.script.stem, mesh.n, *mesh.options)
-        path = self.scratch / f"{'_'.join(map(str, words))}.msh"
+        path = self.build / f"bench_{'_'.join(map(str, words))}.msh"
         if not path.exists():
             output_of("gmsh", f"-{dimension}", "-setnumber", "n", mesh.n, *mesh.options,
                       mesh.script, "-o", path)
@@ -91,13 +92,32 @@ class Bench:
                          run.cells, "--ranks", run.ranks, "--steps", steps)
         return json.loads(text.splitlines()[-1])
 
-    def pair(self, ours: Solver, baseline: Union[Peer, Solver, Path]) -> tuple[Summary, Summary]:
-        first = self.solve(ours)
-        if isinstance(baseline, Peer):
-            return first, self.run_peer(baseline, first["simd_bits"])
-        if isinstance(baseline, Path):
-            return first, self.solve(ours, build=baseline)
-        return first, self.solve(baseline)
+    def measure(self, run: Union[Peer, Solver], reuse: bool, simd_bits: int = 0) -> Summary:
+        """With `reuse`, one of the last few runs serves again, so that rows share a baseline."""
+        for earlier, summary in self.latest[-5:]:
+            if reuse and earlier == run:
+                return summary
+        summary = self.run_peer(run, simd_bits) if isinstance(run, Peer) else self.solve(run)
+        self.latest.append((run, summary))
+        return summary
+
+    def pair(self, row: Row, other_build: Optional[Path]) -> Summary:
+        reuse = row.pairs_per_round == 1
+        ours = self.measure(row.ours, reuse)
+        theirs = (self.solve(row.ours, build=other_build) if other_build
+                  else self.measure(row.baseline, reuse, ours["simd_bits"]))
+        return {"row": row.name, "ours": ours["ns_per_node_stage"],
+                "theirs": theirs["ns_per_node_stage"],
+                "nodes": ours["mesh"]["elements"] * row.ours.order**row.ours.dimension,
+                "bits": f"{ours['simd_bits']}, {theirs['simd_bits']}"}
+
+    def run_round(self, rows: list[Row], other_build: Optional[Path], log: Path) -> None:
+        self.latest.clear()
+        for row in rows:
+            for _ in range(row.pairs_per_round):
+                pair = self.pair(row, other_build)
+                with log.open("a") as file:
+                    print(json.dumps(pair), file=file)
 
     def share_of_roofline(self, run: Solver, nodes: int, cost: float) -> str:
         if run.dimension == 2:
@@ -108,19 +128,17 @@ class Bench:
         floor = max(flops_per_node(run) / peak, 8 * moved / bandwidth)
         return f"{floor / cost:.0%} of {peak:.0f} GFLOP/s, {bandwidth:.0f} GB/s"
 
-    def compare(self, row: Row, rounds: int, other_build: Optional[Path]) -> None:
-        pairs = [self.pair(row.ours, other_build or row.baseline)
-                 for _ in range(rounds * row.pairs_per_round)]
-        ours, theirs = ([run["ns_per_node_stage"] for run in side] for side in zip(*pairs))
+    def report(self, row: Row, pairs: list[Summary], with_target: bool) -> None:
+        ours, theirs = ([pair[side] for pair in pairs] for side in ("ours", "theirs"))
         ratios = [a / b for a, b in zip(ours, theirs)]
-        nodes = pairs[0][0]["mesh"]["elements"] * row.ours.order**row.ours.dimension
+        nodes = pairs[0]["nodes"]
         target = ""
-        if row.most and not other_build:
+        if row.most and with_target:
             target = f"{row.most:.2f} {'met' if statistics.median(ratios) <= row.most else 'MISSED'}"
         print(f"| {row.name} | {nodes:,} | {spread(ours, 1)} | {spread(theirs, 1)} "
               f"| {spread(ratios, 2)} | {target} "
               f"| {self.share_of_roofline(row.ours, nodes, statistics.median(ours))} "
-              f"| {pairs[0][0]['simd_bits']}, {pairs[0][1]['simd_bits']} |", flush=True)
+              f"| {pairs[0]['bits']} |", flush=True)
 
     def memory(self) -> None:
         large, tiny = (self.solve(box(4, cells), 0)["memory"]["peak_bytes"] for cells in (32, 2))
@@ -149,6 +167,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="", metavar="REGEX")
     parser.add_argument("--against", type=Path, metavar="BUILD")
+    parser.add_argument("--log", type=Path, metavar="FILE")
     options = parser.parse_args()
 
     print(*re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1])
@@ -156,9 +175,15 @@ def main() -> None:
           "| share of roofline | SIMD bits |\n" + "| --- " * 8 + "|", flush=True)
     with tempfile.TemporaryDirectory(dir=options.build) as scratch:
         bench = Bench(options.build, options.mpiexec, Path(scratch))
-        for row in ROWS:
-            if re.search(options.only, row.name):
-                bench.compare(row, options.rounds, options.against)
+        rows = [row for row in ROWS if re.search(options.only, row.name)]
+        log = options.log or Path(scratch) / "log.jsonl"
+        log.touch()
+        for _ in range(options.rounds):
+            bench.run_round(rows, options.against, log)
+        logged = [json.loads(line) for line in log.read_text().splitlines()]
+        for row in rows:
+            if pairs := [pair for pair in logged if pair["row"] == row.name]:
+                bench.report(row, pairs, with_target=not options.against)
         for name, action in [("memory", bench.memory), ("mesh loading", bench.mesh_loading),
                              ("cold build", bench.cold_build)]:
             if re.search(options.only, name):
