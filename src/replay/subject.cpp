@@ -6,8 +6,10 @@
 
 #include "base/stopwatch.hpp"
 #include "comm/communicator.hpp"
+#include "diagnose/record.hpp"
 #include "replay/mover.hpp"
 #include "report/checks.hpp"
+#include "watch/hooks.hpp"
 
 namespace selvage::replay {
 namespace {
@@ -67,8 +69,14 @@ class ReplayCandidate final : public Candidate {
  private:
   Runner runner(std::function<double(int)> run) const {
     const bool faulty = exchange_ && !exchange_->strategy().safe();
-    return {std::move(run), faulty ? most_faulty_exchanges_per_turn : most_exchanges_per_turn,
-            faulty};
+    // Recording would slow the ways that make many calls, and the program runs without it. As one
+    // wait, a turn that hangs is still stopped.
+    auto unrecorded = [run = std::move(run)](int count) {
+      const watch::Wait wait("a timed replay", diagnose::any_peer);
+      return run(count);
+    };
+    return {std::move(unrecorded),
+            faulty ? most_faulty_exchanges_per_turn : most_exchanges_per_turn, faulty};
   }
 
   void exchange() {

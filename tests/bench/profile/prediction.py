@@ -3,18 +3,29 @@
 
 import argparse
 import json
+import math
 import statistics
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 SOURCE = Path(__file__).resolve().parents[3]
 PROGRAMS = ["jacobi 256 32", "jacobi 2048 16", "unstructured 8000 300", "unstructured 20000 2000"]
 
 
-def trial(build: Path, launcher: list[str], program: str) -> tuple[str, list[float]]:
-    """The advice, and microseconds: the exchange, its transfer in the profile, `recorded`,
-    and the savings predicted and made."""
+class Trial(NamedTuple):
+    """In microseconds for each exchange."""
+
+    strategy: str
+    mean_in_program: float
+    least_in_program: float
+    recorded: float
+    predicted: float
+    saved: float
+
+
+def trial(build: Path, launcher: list[str], program: str) -> Trial:
     name, *sizes = program.split()
     command = [build / "tests" / "bin" / f"bench_{name}", *sizes]
     selvage = build / "bin" / "selvage"
@@ -24,15 +35,23 @@ def trial(build: Path, launcher: list[str], program: str) -> tuple[str, list[flo
                                   capture_output=True, text=True).stdout
 
         launch(selvage, "watch", "--profile", "--dir", "records", "--", *command)
-        launch(selvage, "compare", "records", "--sizes", "none", "--seconds", 1, "-o", "run")
+        launch(selvage, "compare", "records", "--sizes", "none", "--seconds", 0.3, "-o", "run")
         run = json.loads(Path(folder, "run.json").read_text())
         saving = run["saving"]
-        step, rewritten_step, exchange = map(float, launch(*command, saving["strategy"]).split())
-    profiled = run["recording"]
-    transfer = (profiled["exchange_seconds"] - profiled["waiting_seconds"]) / profiled["count"]
-    return saving["strategy"], [exchange, 1e6 * transfer, run["strategies"][0]["exchange_us"],
-                                1e6 * saving["seconds"] / run["recording"]["count"],
-                                step - rewritten_step]
+        step, rewritten, mean, least = map(float, launch(*command, saving["strategy"]).split())
+    return Trial(saving["strategy"], mean, least, run["strategies"][0]["exchange_us"],
+                 1e6 * saving["seconds"] / run["recording"]["count"], step - rewritten)
+
+
+def report(program: str, trials: list[Trial]) -> None:
+    print(f"{program}, with {', '.join(sorted({one.strategy for one in trials}))}")
+    for over, under in (("recorded", "mean_in_program"), ("recorded", "least_in_program"),
+                        ("saved", "predicted")):
+        pairs = [(getattr(one, over), getattr(one, under)) for one in trials]
+        low, median, high = statistics.quantiles(a / b if b else math.inf for a, b in pairs)
+        times = " / ".join(f"{statistics.median(column):.2f}" for column in zip(*pairs))
+        print(f"  {over + ' / ' + under:28}{median:.2f}, quartiles {low:.2f} and {high:.2f}; "
+              f"medians {times} microseconds", flush=True)
 
 
 def main() -> None:
@@ -40,15 +59,11 @@ def main() -> None:
     parser.add_argument("programs", nargs="*", default=PROGRAMS)
     parser.add_argument("--build", type=Path, default=SOURCE / "build")
     parser.add_argument("--mpiexec", default="mpiexec -n 2 --bind-to core")
-    parser.add_argument("--trials", type=int, default=5)
+    parser.add_argument("--trials", type=int, default=9, help="at least 2")
     arguments = parser.parse_args()
-    print(f"{'medians, in microseconds':25}{'exchange':>10}{'transfer':>10}{'recorded':>10}"
-          f"{'predicted':>10}{'saved':>10}  with")
     for program in arguments.programs:
-        advice, times = zip(*(trial(arguments.build.resolve(), arguments.mpiexec.split(), program)
-                              for _ in range(arguments.trials)))
-        medians = "".join(f"{statistics.median(column):10.2f}" for column in zip(*times))
-        print(f"{program:25}{medians}  {', '.join(sorted(set(advice)))}", flush=True)
+        report(program, [trial(arguments.build.resolve(), arguments.mpiexec.split(), program)
+                         for _ in range(arguments.trials)])
 
 
 if __name__ == "__main__":
