@@ -13,6 +13,7 @@
 #include "watch/checks/hooks.hpp"
 #include "watch/endings.hpp"
 #include "watch/recorder.hpp"
+#include "watch/stack_sampler.hpp"
 #include "watch/tasks.hpp"
 #include "watch/watchdog.hpp"
 
@@ -50,12 +51,6 @@ Guarded* guard_of(int signal) {
   Guarded* found = std::find_if(std::begin(guarded), std::end(guarded),
                                 [&](const Guarded& one) { return one.signal == signal; });
   return found != std::end(guarded) ? found : nullptr;
-}
-
-int real_sigaction(int signal, const struct sigaction* action, struct sigaction* old) {
-  static const auto function =
-      reinterpret_cast<decltype(&sigaction)>(dlsym(RTLD_NEXT, "sigaction"));
-  return function(signal, action, old);
 }
 
 void* real_signal() {
@@ -236,6 +231,7 @@ void after_change(int signal, struct sigaction* old, bool changed) {
 }
 
 sighandler_t set_handler(void* function, int signal, sighandler_t handler) {
+  const SignalClaim claim(signal);
   struct sigaction old {};
   old.sa_handler = reinterpret_cast<sighandler_t (*)(int, sighandler_t)>(function)(signal, handler);
   if (old.sa_handler != SIG_ERR) after_change(signal, &old, true);
@@ -243,6 +239,12 @@ sighandler_t set_handler(void* function, int signal, sighandler_t handler) {
 }
 
 }  // namespace
+
+int real_sigaction(int signal, const struct sigaction* action, struct sigaction* old) {
+  static const auto function =
+      reinterpret_cast<decltype(&sigaction)>(dlsym(RTLD_NEXT, "sigaction"));
+  return function(signal, action, old);
+}
 
 void guard_signals() {
   // A handler may be the first to need these, and cannot look them up.
@@ -278,6 +280,7 @@ extern "C" {
 
 [[gnu::visibility("default")]] int sigaction(int signal, const struct sigaction* action,
                                              struct sigaction* old) noexcept {
+  const SignalClaim claim(signal);
   const int result = real_sigaction(signal, action, old);
   if (result == 0) after_change(signal, old, action != nullptr);
   return result;

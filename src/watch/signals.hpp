@@ -1,8 +1,13 @@
 #pragma once
 
+#include <csignal>
+
 namespace selvage::watch {
 
 struct Farewell;
+
+// The C library's, which the recorder's own `sigaction` stands in front of.
+int real_sigaction(int signal, const struct sigaction* action, struct sigaction* old);
 
 // Has the records saved before a crash or SIGTERM ends the process. The program's own handlers run
 // as they would have: first, on their own stack, with their own mask. It never sees the recorder's.

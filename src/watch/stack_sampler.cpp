@@ -1,8 +1,10 @@
 #include "watch/stack_sampler.hpp"
 
+#include <sched.h>
 #include <semaphore.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -10,6 +12,8 @@
 #include <mutex>
 
 #include "base/stopwatch.hpp"
+#include "watch/endings.hpp"
+#include "watch/signals.hpp"
 #include "watch/tasks.hpp"
 #include "watch/unwinder.hpp"
 
@@ -43,34 +47,52 @@ void on_tick(int /*signal*/, siginfo_t* /*info*/, void* context) {
   errno = saved_errno;
 }
 
+constexpr int tick_signals[] = {SIGURG, SIGWINCH};
+
+// The signal that a sample has borrowed, or 0. A SignalClaim guards it.
+struct {
+  std::atomic_flag claimed;
+  std::atomic<int> signal = 0;
+  timer_t timer{};
+  struct sigaction previous {};
+} loan;
+
+// Restoring the default action also discards a tick that is pending.
+void end_loan() {
+  if (loan.signal == 0) return;
+  const itimerspec never{};
+  timer_settime(loan.timer, 0, &never, nullptr);
+  struct sigaction present {};
+  real_sigaction(loan.signal, nullptr, &present);
+  if (present.sa_sigaction == on_tick) real_sigaction(loan.signal, &loan.previous, nullptr);
+  loan.signal = 0;
+}
+
 // A signal sent with tgkill could find the thread on its way into a sleep, and cut that short. This
 // one comes from a timer on the thread's user time, so it arrives in the thread's own code. It is
 // one that the program ignores, so a late one is harmless.
 class TickSignal {
  public:
   explicit TickSignal(pid_t task) {
-    for (const int signal : {SIGURG, SIGWINCH}) {
-      sigaction(signal, nullptr, &previous_);
-      if (previous_.sa_handler == SIG_DFL && !blocks_signal(task, signal)) {
-        start(task, signal);
-        return;
-      }
+    for (const int signal : tick_signals) {
+      if (!blocks_signal(task, signal) && start(task, signal)) return;
     }
   }
   ~TickSignal() {
     if (signal_ == 0) return;
+    {
+      const SignalClaim claim(signal_);
+      end_loan();
+    }
     timer_delete(timer_);
-    struct sigaction present {};
-    sigaction(signal_, nullptr, &present);
-    if (present.sa_sigaction == on_tick) sigaction(signal_, &previous_, nullptr);
   }
   TickSignal(const TickSignal&) = delete;
   TickSignal& operator=(const TickSignal&) = delete;
 
-  bool started() const { return signal_ != 0; }
+  bool may_come() const { return signal_ != 0 && loan.signal == signal_; }
 
  private:
-  void start(pid_t task, int signal) {
+  bool start(pid_t task, int signal) {
     constexpr unsigned user_time_of_thread = 5;  // Linux's CPUCLOCK_PERTHREAD_MASK | CPUCLOCK_VIRT
     const auto clock =
         static_cast<clockid_t>(~static_cast<unsigned>(task) << 3 | user_time_of_thread);
@@ -78,20 +100,29 @@ class TickSignal {
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = signal;
     event._sigev_un._tid = task;
-    if (timer_create(clock, &event, &timer_) != 0) return;
-    signal_ = signal;
+    if (timer_create(clock, &event, &timer_) != 0) return false;
+    if (!borrow(signal)) timer_delete(timer_);
+    return signal_ != 0;
+  }
+
+  bool borrow(int signal) {
+    const SignalClaim claim(signal);
+    real_sigaction(signal, nullptr, &loan.previous);
+    if (loan.previous.sa_handler != SIG_DFL) return false;
+    loan.signal = signal_ = signal;
+    loan.timer = timer_;
     struct sigaction action {};
     action.sa_sigaction = on_tick;
     action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
     sigfillset(&action.sa_mask);
-    sigaction(signal, &action, nullptr);
+    real_sigaction(signal, &action, nullptr);
     const itimerspec at_once{{0, 0}, {0, 1}};
     timer_settime(timer_, 0, &at_once, nullptr);
+    return true;
   }
 
   int signal_ = 0;
   timer_t timer_{};
-  struct sigaction previous_ {};
 };
 
 // Copies the stack if the task sleeps throughout.
@@ -109,13 +140,31 @@ bool catch_running(Sampler& own, pid_t task, double seconds) {
   const Stopwatch watch;
   do {
     usleep(1000);
-  } while (tick.started() && own.wanted != 0 && watch.seconds() < seconds && !system_call_of(task));
+  } while (tick.may_come() && own.wanted != 0 && watch.seconds() < seconds &&
+           !system_call_of(task));
   if (own.wanted.exchange(0) != 0) return false;
   while (sem_wait(&own.taken) != 0) continue;
   return true;
 }
 
 }  // namespace
+
+// A child of the rank has no timer, and may have been forked while the claim was held.
+SignalClaim::SignalClaim(int signal)
+    : held_(std::count(std::begin(tick_signals), std::end(tick_signals), signal) > 0 && is_rank()) {
+  if (!held_) return;
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &mask_);
+  while (loan.claimed.test_and_set(std::memory_order_acquire)) sched_yield();
+  if (loan.signal == signal) end_loan();
+}
+
+SignalClaim::~SignalClaim() {
+  if (!held_) return;
+  loan.claimed.clear(std::memory_order_release);
+  pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
+}
 
 Stack sample_stack(pid_t task, double seconds) {
   Sampler& own = sampler();

@@ -4,6 +4,7 @@
 #include <ucontext.h>
 
 #include <array>
+#include <csignal>
 #include <cstdint>
 #include <vector>
 
@@ -26,6 +27,21 @@ struct Registers {
 // some tens of microseconds at its next clock tick. Empty if the thread has ended, or runs with
 // its signals blocked, or gets no tick within `seconds`.
 Stack sample_stack(pid_t task, double seconds = 0.25);
+
+// Spans the program's own look at a signal's action, or its change. If a sample has borrowed that
+// signal it is given back first, or the program's new handler would get the tick. Safe in a
+// handler.
+class SignalClaim {
+ public:
+  explicit SignalClaim(int signal);
+  ~SignalClaim();
+  SignalClaim(const SignalClaim&) = delete;
+  SignalClaim& operator=(const SignalClaim&) = delete;
+
+ private:
+  bool held_;
+  sigset_t mask_;
+};
 
 // Of a thread that has given its registers, and waits.
 Stack unwind(const Registers& registers);

@@ -15,7 +15,7 @@ from profiling import (JACOBI, STEPS, TRAFFIC, WATCH, expected_messages, message
 
 HOSTILE = "<script>alert('&amp;')</script>\"\x1b[2J"
 # Columns of a record's profile, and of its streams.
-PROGRAM, STRETCHES, STREAMS = 1, 8, 9
+PROGRAM, STRETCHES, STREAMS, STACKS = 1, 8, 9, 10
 PEER = 2
 
 
@@ -123,6 +123,11 @@ def test_a_rank_is_not_slow_for_having_a_core_to_itself(tmp_path):
            '"$@"')
     run("sh", "-c", pin, "sh", *WATCH, "--", TRAFFIC, "deadline", cwd=tmp_path, ranks=3).ok()
     assert profile(tmp_path).ok().summary["slow_ranks"] == []
+
+
+def test_a_handler_that_is_set_during_a_sample_gets_no_signal(tmp_path):
+    record(tmp_path, 1, "handlers")
+    assert read_records(tmp_path)[0]["profile"][STACKS]
 
 
 def test_a_job_that_hangs_has_a_profile(tmp_path):

@@ -1,5 +1,6 @@
 /* Programs whose traffic is known: `traffic SCENARIO`. Each takes 40 steps on a ring or a chain. */
 #include <mpi.h>
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -223,6 +224,19 @@ static void sleepy(int step) {
   overlapped(step);
 }
 
+static void give_up(int signal) { _exit(signal); }
+
+/* PETSc, as it starts, makes most signals fatal. That may come in the middle of a sample. */
+static void handlers(int step) {
+  for (int i = 0; i < 10; ++i) {
+    burn(500e-6);
+    if (signal(SIGURG, give_up) != SIG_DFL) _exit(1);
+    burn(500e-6);
+    signal(SIGURG, SIG_DFL);
+  }
+  nonblocking(step);
+}
+
 static void hang(int step) {
   if (step == 30) MPI_Recv(in, 1, MPI_DOUBLE, left, 999, ring, MPI_STATUS_IGNORE);
   nonblocking(step);
@@ -241,13 +255,13 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*step)(int);
-  } scenarios[] = {SCENARIO(chain),      SCENARIO(parity),      SCENARIO(nonblocking),
-                   SCENARIO(varying),    SCENARIO(overlapped),  SCENARIO(persistent),
-                   SCENARIO(swaps),      SCENARIO(probing),     SCENARIO(wildcards),
-                   SCENARIO(neighbours), SCENARIO(ineighbours), SCENARIO(columns),
-                   SCENARIO(several),    SCENARIO(collectives), SCENARIO(balanced),
-                   SCENARIO(slow),       SCENARIO(sleepy),      SCENARIO(hang),
-                   SCENARIO(endless),    SCENARIO(deadline),    SCENARIO(particles)};
+  } scenarios[] = {
+      SCENARIO(chain),      SCENARIO(parity),      SCENARIO(nonblocking), SCENARIO(varying),
+      SCENARIO(overlapped), SCENARIO(persistent),  SCENARIO(swaps),       SCENARIO(probing),
+      SCENARIO(wildcards),  SCENARIO(neighbours),  SCENARIO(ineighbours), SCENARIO(columns),
+      SCENARIO(several),    SCENARIO(collectives), SCENARIO(balanced),    SCENARIO(slow),
+      SCENARIO(sleepy),     SCENARIO(hang),        SCENARIO(endless),     SCENARIO(deadline),
+      SCENARIO(particles),  SCENARIO(handlers)};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
