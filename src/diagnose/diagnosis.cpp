@@ -75,7 +75,12 @@ void add_notes_on_lines(const Evidence& evidence, Diagnosis& diagnosis) {
   const bool bare =
       any_frame(diagnosis, [](const Frame& frame) { return !frame.library && frame.line == 0; }) &&
       !any_frame(diagnosis, [](const Frame& frame) { return !frame.library && frame.line > 0; });
-  if (!evidence.changed_modules().empty()) {
+  // The analyses also look up lines that are never shown.
+  const bool all_known =
+      !diagnosis.findings.empty() && !any_frame(diagnosis, [](const Frame& frame) {
+        return frame.function.empty() && frame.line == 0;
+      });
+  if (!evidence.changed_modules().empty() && !all_known) {
     diagnosis.notes.push_back(
         fmt::format("{} has changed or gone since the job ran, so some of its lines are unknown.",
                     evidence.changed_modules().front()));

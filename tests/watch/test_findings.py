@@ -31,8 +31,10 @@ SOUND = ("freed_send wildcards token_past_broadcast null_and_oversized derived_t
 
 def assert_sound(job, folder):
     assert "selvage" not in job.ok().stderr
-    assert causes(diagnose(folder).ok()) == []
-    assert len([path for path in (folder / "selvage-records").rglob("*") if path.is_file()]) == 1
+    result = diagnose(folder).ok()
+    assert causes(result) == []
+    files = sorted(path.name for path in folder.glob("selvage-records/*/*"))
+    assert files == ["lines.json"] * bool(result.summary["hints"]) + ["ranks.jsonl"]
 
 
 def test_correct_programs_are_left_alone(tmp_path):
