@@ -1,6 +1,8 @@
 """What the tests of profiles and of replays share."""
 
 import json
+import os
+from html.parser import HTMLParser
 
 from launch import SELVAGE, TEST_PROGRAMS, run, selvage
 
@@ -10,6 +12,7 @@ WATCH = (SELVAGE, "watch", "--profile", "--dir", "records")
 BRIEF = ("--seconds", 0.02, "--repeats", 7, "--sizes", "none")
 FEW = ("--strategies", "waitall-both,shared")
 STEPS = 40
+HOSTILE = "<script>alert('&amp;')</script>\"\x1b[2J"
 
 
 def record(folder, ranks, scenario):
@@ -60,3 +63,29 @@ def read_records(folder):
 def write_records(folder, records):
     (file,) = folder.glob("records/*/ranks.jsonl")
     file.write_text("".join(json.dumps(one) + "\n" for one in records))
+
+
+class Page(HTMLParser):
+    def __init__(self, markup):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(markup)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags += [tag] if tag != "tbody" else []
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def text_in_browser(file):
+    """Of a page in which the browser must find no script, and the elements that were written."""
+    # Chromium refuses to run as root inside its sandbox.
+    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
+    shown = run("chromium", "--headless", *as_root, "--disable-gpu",
+                "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
+                f"--user-data-dir={file.parent / 'browser'}", "--dump-dom", file.as_uri(),
+                cwd=file.parent).ok()
+    page = Page(shown.stdout)
+    assert page.tags == Page(file.read_text()).tags and "script" not in page.tags
+    return page.text

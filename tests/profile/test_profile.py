@@ -5,15 +5,13 @@ import json
 import os
 import shutil
 import signal
-from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
 from launch import SELVAGE, descendants, finish, run, start, wait_until
-from profiling import (JACOBI, STEPS, TRAFFIC, WATCH, expected_messages, messages, profile,
-                       read_records, record, ring, write_records)
+from profiling import (HOSTILE, JACOBI, STEPS, TRAFFIC, WATCH, expected_messages, messages,
+                       profile, read_records, record, ring, text_in_browser, write_records)
 
-HOSTILE = "<script>alert('&amp;')</script>\"\x1b[2J"
 # Columns of a record's profile, and of its streams.
 PROGRAM, STRETCHES, STREAMS, STACKS = 1, 8, 9, 10
 PEER = 2
@@ -199,19 +197,6 @@ def test_a_thousand_ranks_stay_small_and_the_slow_one_shows(tmp_path, records):
     assert len(result.stdout.splitlines()) <= 36
 
 
-class Page(HTMLParser):
-    def __init__(self, markup):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(markup)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags += [tag] if tag != "tbody" else []
-
-    def handle_data(self, data):
-        self.text += data
-
-
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_names_stay_text_in_a_browser(tmp_path, records):
     for one in records:
@@ -222,17 +207,9 @@ def test_names_stay_text_in_a_browser(tmp_path, records):
     lines.write_text(lines.read_text().replace('"halo"', f'"{quoted}"').replace("traffic.c", quoted))
     result = profile(tmp_path, "-o", "page.html").ok()
     assert "\x1b" not in result.stdout
-    file = tmp_path / "page.html"
-    # Chromium refuses to run as root inside its sandbox.
-    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-    shown = run("chromium", "--headless", *as_root, "--disable-gpu",
-                "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
-                f"--user-data-dir={tmp_path / 'browser'}", "--dump-dom", file.as_uri(),
-                cwd=tmp_path).ok()
-    page = Page(shown.stdout)
-    assert page.tags == Page(file.read_text()).tags and "script" not in page.tags
+    text = text_in_browser(tmp_path / "page.html")
     name = HOSTILE.replace("/", "")
-    assert HOSTILE in page.text and f"{name}:" in page.text and f"({name})" in page.text
+    assert HOSTILE in text and f"{name}:" in text and f"({name})" in text
 
 
 def test_a_damaged_profile_is_left_out(tmp_path, records):

@@ -1,10 +1,12 @@
 """`selvage compare` on the records of a program."""
 
 import json
+import shutil
 
 import pytest
 from launch import SELVAGE, run, selvage
-from profiling import FEW, STEPS, TRAFFIC, check, compare, expected_messages, messages, record, ring
+from profiling import (FEW, HOSTILE, STEPS, TRAFFIC, check, compare, expected_messages, messages,
+                       record, ring, text_in_browser)
 
 
 @pytest.mark.parametrize("scenario, ranks", [
@@ -61,6 +63,13 @@ def test_the_verdict_gives_the_saving_and_the_lines(tmp_path, saved):
     assert 'strategy="shared"' in shown and "call plan%exchange(u)" in shown
     page = (tmp_path / "shown.html").read_text()
     assert page.index("Use shared") < page.index("<table>")
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_place_stays_text_in_a_browser(tmp_path, saved):
+    assert "\x1b" not in verdict_with(tmp_path, saved, 30, 10, place=HOSTILE, language="C")
+    text = text_in_browser(tmp_path / "shown.html")
+    assert HOSTILE in text and "#include <halo/selvage_halo.h>" in text
 
 
 @pytest.mark.parametrize("best_us, recording, reason", [
