@@ -7,6 +7,11 @@ endif()
 set(MPI_CXX_SKIP_MPICXX ON)
 if(SELVAGE_HALO)
   find_package(MPI REQUIRED COMPONENTS C CXX Fortran)
+  # MPICH's options for Fortran must not reach the C sources of a target that has both.
+  if(MPI_Fortran_COMPILE_OPTIONS)
+    set_property(TARGET MPI::MPI_Fortran PROPERTY INTERFACE_COMPILE_OPTIONS
+      "$<$<COMPILE_LANGUAGE:Fortran>:${MPI_Fortran_COMPILE_OPTIONS}>")
+  endif()
 else()
   find_package(MPI REQUIRED COMPONENTS C)
 endif()
