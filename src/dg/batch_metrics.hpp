@@ -41,6 +41,29 @@ class GeneralMetrics {
     for (int layer = 0; layer < N; ++layer) formed_[layer] = form(terms + layer, first, second);
     return formed_;
   }
+  // The same by value, which keeps a short line's in registers.
+  SELVAGE_INLINE auto held_line(int direction, std::size_t index) const {
+    if constexpr (can_be_linear && N <= 4) {
+      std::array<Normal, N> held;
+      const auto fill = [&](const auto& normal_of) SELVAGE_INLINE_LAMBDA {
+        simd::unrolled<N>([&](auto layer)
+                              SELVAGE_INLINE_LAMBDA { held[layer] = normal_of(layer); });
+      };
+      if (linear_) {
+        const Real first(nodes_[index % N]);
+        const Real second(nodes_[index / N]);
+        fill([&](int layer) SELVAGE_INLINE_LAMBDA {
+          return form(linear_terms(direction) + layer, first, second);
+        });
+      } else {
+        fill([&](int layer)
+                 SELVAGE_INLINE_LAMBDA { return copy(stored(direction, index)[layer]); });
+      }
+      return held;
+    } else {
+      return line(direction, index);
+    }
+  }
   SELVAGE_INLINE Normal normal(int direction, std::size_t index, std::ptrdiff_t layer) const {
     if (!can_be_linear || !linear_) return copy(stored(direction, index)[layer]);
     return form(linear_terms(direction) + layer, Real(nodes_[index % N]), Real(nodes_[index / N]));
@@ -124,6 +147,9 @@ class BoxMetrics {
                                       std::ptrdiff_t /*index*/) const {
     constexpr int entry = layout.normal(Direction, 0, 0) + Direction;
     return {stored_[entry]};
+  }
+  SELVAGE_INLINE auto held_line(auto direction, std::ptrdiff_t index) const {
+    return line(direction, index);
   }
   SELVAGE_INLINE auto normal(auto direction, std::ptrdiff_t /*index*/,
                              std::ptrdiff_t /*layer*/) const {

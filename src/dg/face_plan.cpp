@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <deque>
 #include <tuple>
 #include <unordered_map>
 
@@ -10,6 +11,9 @@ namespace {
 
 using Kind = grid::FaceLink::Kind;
 using Action = FaceTask::Action;
+
+// What the last few batches fetched or left behind is still in cache.
+constexpr std::int64_t cached_doubles = 16'000;
 
 // Hands out the slot freed last, which is the likeliest to be in cache.
 class SlotPool {
@@ -176,6 +180,11 @@ class Planner {
   }
 
  private:
+  struct Fetch {
+    int batch;
+    std::pair<std::int32_t, std::int64_t> face;
+  };
+
   std::size_t key(int cell_or_batch, int face) const {
     return static_cast<std::size_t>(cell_or_batch) * faces_ + face;
   }
@@ -201,7 +210,9 @@ class Planner {
     const std::vector<Piece> pieces =
         locator_.merge_lanes([&](int lane) { return locate(batch, lane, face); });
     std::copy_if(pieces.begin(), pieces.end(), std::back_inserter(distant_[face / 2]),
-                 [&](const Piece& piece) { return is_distant(batch, face, piece); });
+                 [&](const Piece& piece) {
+                   return is_distant(batch, face, piece) && !fetched_lately(batch, piece);
+                 });
     planned.pieces = append(pieces, shape_.lanes, plan_.pieces);
     if (planned.action == Action::collect && planned.pieces.lane_for_lane &&
         link(batch, 0, face).orientation == 0) {
@@ -227,10 +238,22 @@ class Planner {
     // The first border batch would ask for a message that has yet to arrive.
     if (piece.origin >= leftover_origin) return batch > batches_.interior_count();
     if (piece.origin == boundary_origin) return true;
-    // What the last few batches left behind is still in cache.
-    constexpr std::int64_t cached_doubles = 16'000;
     const int other = batches_.batch_of(link(batch, std::countr_zero(piece.lanes), face).index);
     return other > batch || (batch - other) * shape_.batch_doubles() > cached_doubles;
+  }
+
+  // Whether one of the last few batches asked for the same face, turned in any way. This one counts
+  // from now on.
+  bool fetched_lately(int batch, const Piece& piece) {
+    const std::int64_t twice_centre =
+        2 * piece.offset + std::int64_t{shape_.order - 1} * (piece.stride_i + piece.stride_j);
+    const std::pair face(piece.origin, twice_centre);
+    const std::int64_t oldest =
+        batch - std::min<std::int64_t>(8, cached_doubles / shape_.batch_doubles());
+    while (!fetched_.empty() && fetched_.front().batch < oldest) fetched_.pop_front();
+    const bool found = std::ranges::find(fetched_, face, &Fetch::face) != fetched_.end();
+    fetched_.push_back({batch, face});
+    return found;
   }
 
   LaneSource locate(int batch, int lane, int face) {
@@ -251,6 +274,7 @@ class Planner {
   int faces_;
   Locator locator_;
   std::array<std::vector<Piece>, 3> distant_;  // of the batch in hand, by direction
+  std::deque<Fetch> fetched_;
   SlotPool slots_;
   FacePlan plan_;
 };

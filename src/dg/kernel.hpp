@@ -218,10 +218,11 @@ class UpdateKernel {
           u[i][v] = simd::fused(advance * metrics.inverse_jacobian(first + i), sum, u[i][v]);
         }
       };
-      const auto normals = metrics.line(along<Direction>, line);
       if constexpr (Form == VolumeForm::weak) {
+        auto normals = metrics.held_line(along<Direction>, line);
         weak_line<stride>(first, normals, begin, end);
       } else {
+        const auto normals = metrics.line(along<Direction>, line);
         scratch_.split.template add_line<stride>(physics_, constants_.split, first, normals, begin,
                                                  end);
       }
