@@ -36,6 +36,15 @@ std::string state(const Evidence& evidence, const Record& record) {
   return text;
 }
 
+// A rank that expects more of a collective than it is sent may wait although all have entered it.
+bool is_in_mismatched_call(const Record& record, const Thread& thread) {
+  const std::vector<Misuse>& all = record.usage.misuses;
+  return std::any_of(all.begin(), all.end(), [&](const Misuse& misuse) {
+    return misuse.sure && misuse.site == thread.site &&
+           misuse.kind == name(Kind::collective_mismatch);
+  });
+}
+
 std::vector<std::string> states(const Evidence& evidence) {
   std::map<std::string, std::vector<int>> groups;
   for (const Record* record : evidence.records())
@@ -184,7 +193,10 @@ std::optional<int> rank_in_completable_call(const Job& job) {
   for (const Record* record : evidence.records()) {
     if (evidence.dead(record->rank) || out_of_requests(evidence, *record)) continue;
     for (const Thread& thread : record->threads) {
-      if (thread.activity != Activity::outside && !blocked.contains(&thread)) return record->rank;
+      if (thread.activity != Activity::outside && !blocked.contains(&thread) &&
+          !is_in_mismatched_call(*record, thread)) {
+        return record->rank;
+      }
     }
   }
   return std::nullopt;

@@ -82,7 +82,6 @@ FAULTY = [
     ("c", 2, False, "unlock_without_lock"),
     ("c", 2, False, "last_fence_missing"),
     ("c", 2, False, "funneled_with_helper"),
-    ("c", 2, False, "serialized_with_helper"),
     ("c", 2, True, MEMORY),
     ("c", 2, True, "overrun_ruins_stack"),
     ("c", 2, True, "shares_disagree"),
@@ -113,12 +112,11 @@ def test_fault_is_named(tmp_path, program, ranks, strict, names):
 @pytest.mark.parametrize("program, ranks", sorted({job[:2] for job in FAULTY}))
 def test_twins_are_silent(tmp_path, program, ranks, strict):
     names = [name for job in FAULTY if job[:2] == (program, ranks) for name in job[3].split()]
-    # The first name sets the level of threads.
-    names.sort(key=lambda name: not name.startswith("serialized_"))
     if (program, ranks) == ("c", 3):
         names += ["data_taken_for_size", "pool_of_workers"]
     if (program, ranks) == ("c", 2):
-        names.append("started_twice")
+        # The first name sets the level of threads.
+        names = ["serialized_with_helper", *names, "started_twice"]
     if program != "c":
         names.append("sentinels")
     assert_silent(watch(tmp_path, program, "correct", *names, ranks=ranks, strict=strict))
@@ -134,7 +132,8 @@ def test_threads_at_their_level_are_silent(tmp_path):
                         "multiple_with_helper", strict=True))
 
 
-@pytest.mark.parametrize("name, ranks", [("data_taken_for_size", 3), ("started_twice", 2)])
+@pytest.mark.parametrize("name, ranks", [
+    ("data_taken_for_size", 3), ("started_twice", 2), ("serialized_with_helper", 2)])
 def test_cause_comes_before_what_follows_from_it(tmp_path, name, ranks):
     [mark] = marks("c", [name])
     findings = watch(tmp_path, "c", "faulty", name, ranks=ranks).summary["findings"]

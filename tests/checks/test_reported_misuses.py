@@ -61,6 +61,7 @@ def test_alltoallv_counts_disagree(tmp_path):
     message = assert_first(result.summary["findings"], "collective-mismatch", [1, 2],
                            "alltoallv_counts_disagree.c", r"MPI_Alltoallv\(")
     assert "expects 4 of MPI_DOUBLE" in message and "sends 0" in message
+    assert "unknown place" not in result.stderr
 
 
 def test_wildcard_takes_next_phase(tmp_path):

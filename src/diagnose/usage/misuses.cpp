@@ -111,8 +111,12 @@ void find_misuses(const Evidence& evidence, const Record& record, Findings& find
       continue;
     const int other = misuse.other_rank >= 0 ? misuse.other_rank : rank;
     std::string problem = misuse.problem;
-    if (const std::size_t place = problem.find(placeholder); place != std::string::npos)
-      problem.replace(place, placeholder.size(), evidence.line(other, misuse.other_site));
+    if (const std::size_t place = problem.find(placeholder); place != std::string::npos) {
+      // An early warning is made from one rank's record.
+      const bool known = evidence.record(other) != nullptr;
+      problem.replace(place, placeholder.size(),
+                      known ? evidence.line(other, misuse.other_site) : "its own call");
+    }
     Finding finding{
         *kind,
         {rank, other},
