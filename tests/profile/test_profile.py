@@ -204,7 +204,8 @@ def test_names_stay_text_in_a_browser(tmp_path, records):
     write_records(tmp_path, records)
     (lines,) = tmp_path.glob("records/*/lines.json")
     quoted = json.dumps(HOSTILE.replace("/", ""))[1:-1]
-    lines.write_text(lines.read_text().replace('"halo"', f'"{quoted}"').replace("traffic.c", quoted))
+    renamed = lines.read_text().replace('"halo"', f'"{quoted}"').replace("traffic.c", quoted)
+    lines.write_text(renamed)
     result = profile(tmp_path, "-o", "page.html").ok()
     assert "\x1b" not in result.stdout
     text = text_in_browser(tmp_path / "page.html")

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds `compare DIR` against what two programs take, and what they save when they are rewritten."""
+"""Holds `compare DIR` against what two programs take, and what they save once rewritten."""
 
 import argparse
 import json
