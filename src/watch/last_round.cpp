@@ -33,7 +33,11 @@ void Watchdog::take_leave(const Farewell& farewell, double seconds) {
 void Watchdog::hold_last_round(const Farewell& farewell) {
   const Options own = options();
   const rounds::Rounds board = rounds();
-  if (state_ != State::job_ending) {
+  // The leader of a round in progress may have read this rank's record before it was ending, and
+  // let the job go on. Then it takes another round to tell of the ending.
+  bool told = false;
+  for (int tries = 0; tries < 2 && !told && state_ != State::job_ending; ++tries) {
+    told = true;
     round_ = board.latest(round_);
     const std::optional<diagnose::Verdict> last = board.verdict(round_);
     if (last) accept(*last);
@@ -52,6 +56,7 @@ void Watchdog::hold_last_round(const Farewell& farewell) {
         nap(std::max(0.05, 0.0005 * job_.mark.size));
       }
       accept(verdict.value_or(diagnose::Verdict{}));
+      told = !verdict || farewell.may_survive;
     }
   }
   if (!farewell.may_survive) remove_spare_folder();
