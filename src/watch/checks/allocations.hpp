@@ -29,6 +29,8 @@ struct Allocation {
 std::optional<Allocation> heap_allocation_at(std::uintptr_t address, bool thorough);
 // False for a small block, which the allocator keeps aside as if it were in use.
 bool is_freed(std::uintptr_t address);
+// The same, but false once such looks have had their share of the time.
+bool is_seen_to_be_freed(std::uintptr_t address);
 // Whether the word before the address could be the header of a block of fewer bytes. Quick.
 bool may_begin_shorter_block(std::uintptr_t address, std::uintptr_t bytes);
 

@@ -129,27 +129,41 @@ double processor_seconds() {
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
+// A look may take milliseconds, so together they get a share of the time.
+double seconds_looked = 0;
+double allowance() { return 1 + recorder->now() / 50; }
+
+template <class Look>
+void take_look(Look&& look) {
+  const double start = processor_seconds();
+  const int programs_errno = errno;
+  look();
+  errno = programs_errno;
+  seconds_looked += processor_seconds() - start;
+}
+
 }  // namespace
 
-// A look may take milliseconds. So each buffer gets one, and together they get a share of the time.
+bool is_seen_to_be_freed(std::uintptr_t address) {
+  bool result = false;
+  if (seconds_looked <= allowance()) take_look([&] { result = is_freed(address); });
+  return result;
+}
+
+// Each buffer gets one look.
 void check_memory(Inspection& it, const Region& region, const TypeFacts& type, const Names& names) {
   static std::array<std::uint64_t, 4096> seen{};
-  static double seconds = 0;
   if (region.written && repeats_bytes(region))
     it.breaks(repeated_bytes, "the elements of {} in {} overlap", names.type, names.buffer);
   const std::uint64_t buffer =
       mix(mix(mix(it.site().index, type.serial), region.start), region.end);
   if (std::exchange(seen[buffer % seen.size()], buffer) == buffer) return;
-  const double allowance = 1 + recorder->now() / 50;
-  if (seconds > 2 * allowance ||
-      (seconds > allowance && !may_begin_shorter_block(region.start, region.end - region.start))) {
+  if (seconds_looked > 2 * allowance() ||
+      (seconds_looked > allowance() &&
+       !may_begin_shorter_block(region.start, region.end - region.start))) {
     return;
   }
-  const double start = processor_seconds();
-  const int programs_errno = errno;
-  check_allocation(it, region, type, names);
-  errno = programs_errno;
-  seconds += processor_seconds() - start;
+  take_look([&] { check_allocation(it, region, type, names); });
 }
 
 }  // namespace selvage::watch::checks

@@ -150,7 +150,7 @@ void check_memory_lasts(Inspection& it, const Window& window, const void* caller
   if (window.base >= returned.start && window.base < returned.end) {
     it.breaks(outlives_memory, made,
               "the memory given to {{other}} is a variable of a function that has returned");
-  } else if (window.base != 0 && is_freed(window.base)) {
+  } else if (window.base != 0 && is_seen_to_be_freed(window.base)) {
     it.breaks(freed_first, made, "the memory given to {{other}} has been freed");
   }
 }
