@@ -102,6 +102,7 @@ ExitCode run_watched(WatchArguments& arguments) {
     pass_options(arguments);
     preload(recorder_library());
     std::vector<char*> words;
+    words.reserve(arguments.program.size());
     for (std::string& word : arguments.program) words.push_back(word.data());
     words.push_back(nullptr);
     execvp(words.front(), words.data());

@@ -71,7 +71,7 @@ SELVAGE_INLINE double largest_lane(Real values) {
 SELVAGE_INLINE Real gather(const std::array<const double*, lanes>& from, std::ptrdiff_t offset) {
 #if defined(__AVX512F__)
   __m512d values = _mm512_set1_pd(from[0][offset]);
-  unrolled<lanes - 1>([&](auto before) SELVAGE_INLINE_LAMBDA {
+  unrolled<lanes - 1>([&values, &from, offset](auto before) SELVAGE_INLINE_LAMBDA {
     // GCC 12 would load into a register first, and then need the one port that shuffles.
     asm("vbroadcastsd %1, %0%{%2%}"
         : "+v"(values)

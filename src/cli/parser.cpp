@@ -23,9 +23,10 @@ void describe(CLI::App& app, const Command& command) {
         return app.add_flag(option.names, *target, option.help);
       } else if constexpr (std::is_same_v<T, std::string>) {
         // A shell leaves the "~" of "--summary=~/a.json" alone.
-        return app.add_option(option.names, *target, option.help)->transform([](std::string text) {
-          return text.starts_with("~/") ? expand_home(text).string() : text;
-        });
+        return app.add_option(option.names, *target, option.help)
+            ->transform([](const std::string& text) {
+              return text.starts_with("~/") ? expand_home(text).string() : text;
+            });
       } else {
         return app.add_option(option.names, *target, option.help);
       }

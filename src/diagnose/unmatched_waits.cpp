@@ -114,7 +114,7 @@ class UnmatchedWaits {
 
   // Two ranks that are in different exchanges each hold the other's message, which is one fault.
   std::string key_of(int rank, const Surplus& left) const {
-    const std::string own = evidence_.key(left.sender, left.channel->site);
+    std::string own = evidence_.key(left.sender, left.channel->site);
     for (const Surplus& back : matching_.surplus(left.sender)) {
       if (back.sender == rank) return std::min(own, evidence_.key(rank, back.channel->site));
     }

@@ -27,6 +27,7 @@ void add_lines(std::string& text, const std::vector<std::string>& lines) {
 
 void add_table(std::string& text, Table table) {
   std::vector<std::string> headings;
+  headings.reserve(table.columns.size());
   for (const Column& column : table.columns) headings.push_back(column.heading);
   table.rows.insert(table.rows.begin(), headings);
 

@@ -59,6 +59,7 @@ struct ArrayAxes {
 
 StridedCopy copy_between(const Placement& from, const Placement& to, int value_bytes) {
   std::vector<StridedCopy::Loop> loops;
+  loops.reserve(from.axes.size());
   for (std::size_t i = 0; i < from.axes.size(); ++i) {
     loops.push_back({from.axes[i].extent, from.axes[i].stride, to.axes[i].stride});
   }

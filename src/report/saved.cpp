@@ -55,6 +55,7 @@ Json write_result(const Result& result, int order) {
   for (std::size_t phase = 0; phase < phase_names.size(); ++phase) {
     const std::string name(phase_names[phase]);
     std::vector<double> by_rank;
+    by_rank.reserve(result.phases_by_rank.size());
     for (const Phases& phases : result.phases_by_rank) by_rank.push_back(phases[phase]);
     entry[name + "_us"] = timed ? Json(mean[phase]) : Json();
     entry[name + "_by_rank_us"] = by_rank;

@@ -153,6 +153,7 @@ std::vector<std::string> conclusions(const Workload& workload) {
 
 std::vector<std::string> omissions(const Comparison& run) {
   std::vector<std::string> lines;
+  lines.reserve(run.skipped.size());
   for (const Skipped& skipped : run.skipped) {
     lines.push_back(fmt::format("Skipped {}: {}.", skipped.name, skipped.reason));
   }
