@@ -42,7 +42,7 @@ bool lies_in_one_array(MPI_Datatype type) {
 
 // A thread that changes the heap meanwhile may mislead one look, but hardly two.
 std::optional<Allocation> allocation_of(const Region& region) {
-  const std::optional<Allocation> block = heap_allocation_at(region.start, false);
+  std::optional<Allocation> block = heap_allocation_at(region.start, false);
   if (!block) return variable_at(region.start);
   if (!block->freed && region.end <= block->end) return block;
   std::optional<Allocation> again = heap_allocation_at(region.start, true);
