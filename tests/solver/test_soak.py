@@ -50,11 +50,11 @@ def test_six_ranks_stay_flat(checksum_of_one_rank, tmp_path):
 @needs_two_cores
 def test_both_exchanges_of_a_viscous_flow_stay_flat(tmp_path):
     blast = "(x^2 + y^2 < 0.3)"
+    settings = {"mesh.file": SOURCE / "mesh/periodic-square.msh", "scheme.order": 3,
+                "time.steps": 200_000,
+                "initial": f"{{rho = 1, u = '0.3*sin(pi*y)', v = 0.1, p = '1e-4 + 2*{blast}'}}"}
     summary = selvage("soak", HERE / "cases/viscous-blast-3d.toml", cwd=tmp_path, ranks=2,
-                      timeout=900, settings={
-        "mesh.file": SOURCE / "mesh/periodic-square.msh", "scheme.order": 3,
-        "time.steps": 200_000,
-        "initial": f"{{rho = 1, u = '0.3*sin(pi*y)', v = 0.1, p = '1e-4 + 2*{blast}'}}"}).ok().summary
+                      timeout=900, settings=settings).ok().summary
     assert (summary["steps"], summary["halo"]["exchanges"]) == (200_000, 2_000_000)
     assert summary["soak"]["passed"] and summary["soak"]["totals_checked"]
     assert summary["halo"]["open_requests_at_end"] == 0

@@ -134,7 +134,8 @@ class Bench:
         nodes = pairs[0]["nodes"]
         target = ""
         if row.most and with_target:
-            target = f"{row.most:.2f} {'met' if statistics.median(ratios) <= row.most else 'MISSED'}"
+            verdict = "met" if statistics.median(ratios) <= row.most else "MISSED"
+            target = f"{row.most:.2f} {verdict}"
         print(f"| {row.name} | {nodes:,} | {spread(ours, 1)} | {spread(theirs, 1)} "
               f"| {spread(ratios, 2)} | {target} "
               f"| {self.share_of_roofline(row.ours, nodes, statistics.median(ours))} "
