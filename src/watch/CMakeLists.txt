@@ -18,3 +18,10 @@ target_link_libraries(selvage_watch
   INTERFACE MPI::MPI_C)
 target_include_directories(selvage_watch SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
 target_compile_definitions(selvage_watch PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
+# A recorded call passes through a dozen files, and is cheaper if they are optimised as one.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT links_whole_program LANGUAGES CXX)
+if(links_whole_program AND NOT SELVAGE_SANITIZE)
+  set_target_properties(selvage_watch PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+endif()
