@@ -40,7 +40,7 @@ class Result:
 
     def __init__(self, folder: Path) -> None:
         self.summary = read_json(folder / "summary.json")
-        self.history = np.genfromtxt(folder / "out/history.csv", delimiter=",", names=True)
+        self.history: Any = np.genfromtxt(folder / "out/history.csv", delimiter=",", names=True)
         with h5py.File(folder / "out/checkpoint.h5") as file:
             self.x, self.y = np.moveaxis(file["coordinates"][...], 2, 0)[:2]
             self.rho, rho_u = np.moveaxis(file["state"][...], 2, 0)[:2]
@@ -75,9 +75,9 @@ def cylinder(result: Result, axes: Any) -> list[Check]:
     time = rows["time"]
     lift = rows["force_cylinder_pressure_y"] + rows["force_cylinder_viscous_y"]
     rising = np.flatnonzero((lift[:-1] < 0) & (lift[1:] >= 0))
-    zeros = [np.interp(0, lift[i:i + 2], time[i:i + 2]) for i in rising]
+    zeros = [float(np.interp(0, lift[i:i + 2], time[i:i + 2])) for i in rising]
     frequency = (len(zeros) - 1) / (zeros[-1] - zeros[0]) if len(zeros) > 3 else math.nan
-    return [Check("Strouhal number", float(frequency), STROUHAL, 0.03)]
+    return [Check("Strouhal number", frequency, STROUHAL, 0.03)]
 
 
 def cavity(result: Result, axes: Any) -> list[Check]:

@@ -66,16 +66,22 @@ SELVAGE_INLINE double largest_lane(Real values) {
   return largest;
 }
 
+#if defined(__AVX512F__)
+// From the intrinsic, GCC 12 would load into a register first, and need the one port that shuffles.
+SELVAGE_INLINE void load_lane(__m512d& values, int lane, const double& value) {
+  asm("vbroadcastsd %1, %0%{%2%}"
+      : "+v"(values)
+      : "m"(value), "Yk"(static_cast<__mmask8>(1 << lane)));
+}
+#endif
+
 // A vector of the values at `offset` from an address for each lane. Each processor's own gather
 // instruction is slower than this.
 SELVAGE_INLINE Real gather(const std::array<const double*, lanes>& from, std::ptrdiff_t offset) {
 #if defined(__AVX512F__)
   __m512d values = _mm512_set1_pd(from[0][offset]);
-  unrolled<lanes - 1>([&values, &from, offset](auto before) SELVAGE_INLINE_LAMBDA {
-    // GCC 12 would load into a register first, and then need the one port that shuffles.
-    asm("vbroadcastsd %1, %0%{%2%}"
-        : "+v"(values)
-        : "m"(from[before + 1][offset]), "Yk"(static_cast<__mmask8>(2 << before)));
+  unrolled<lanes - 1>([&](auto before) SELVAGE_INLINE_LAMBDA {
+    load_lane(values, before + 1, from[before + 1][offset]);
   });
   return values;
 #elif defined(__AVX2__)

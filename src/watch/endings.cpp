@@ -33,6 +33,7 @@ void note_truncations(int error_class) {
   const Lock lock;
   const Thread& thread = *locals.thread;
   std::vector<std::pair<const Operation*, std::int64_t>> receives;
+  receives.reserve(thread.blocking.size() + thread.claimed.size());
   for (const Operation& operation : thread.blocking)
     receives.emplace_back(&operation, operation.site->calls);
   for (const Request* request : thread.claimed) {

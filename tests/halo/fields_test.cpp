@@ -68,8 +68,8 @@ TEST(Fields, TakeOneMessageToEachNeighbourAndNoMemoryInAnyRegularSequence) {
 TEST(Fields, AreFoundAnewWhenTheyMoveOrChangeLength) {
   Plan plan(MPI_COMM_WORLD, {{right(), {0}, {}}, {left(), {}, {1}}});
   // More lengths than a plan remembers, each at two addresses.
-  std::vector<std::vector<int>> arrays;
-  for (int i = 0; i < 2 * 80; ++i) arrays.emplace_back(2 + i % 80, 1000 * me() + i);
+  std::vector<std::vector<int>> arrays(2 * 80);
+  for (int i = 0; i < 2 * 80; ++i) arrays[i].assign(2 + i % 80, 1000 * me() + i);
   for (std::vector<int>& array : arrays) plan.exchange(array);
   for (int i = 0; i < 2 * 80; ++i) EXPECT_EQ(arrays[i][1], 1000 * left() + i);
 

@@ -336,7 +336,7 @@ void exchanges_with_neighbours(Inspection& it, const Parts& out, const Parts& in
   if (on == nullptr) return;
   const auto degrees = degrees_of(*on);
   if (!degrees) return it.breaks(no_topology, "comm has no topology");
-  const auto names = [](const Parts& parts, const Names& one, const Names& each) -> const Names& {
+  const auto names = [](const Parts& parts, const Names& one, const Names& each) {
     return parts.form == Parts::Form::alike ? one : each;
   };
   const bool valid =

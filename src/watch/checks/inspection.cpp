@@ -30,7 +30,7 @@ std::string error_text(int error) {
   char text[16 * MPI_MAX_ERROR_STRING] = "";  // MPICH 4.0 overruns the limit with a long stack
   int length = 0;
   REAL(Error_string)(error, text, &length);
-  const std::string whole = text;
+  std::string whole = text;
   const std::size_t last_line = whole.rfind('\n');
   if (last_line == std::string::npos) return whole;
   const std::size_t cause = whole.find(": ", last_line);
