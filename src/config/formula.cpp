@@ -15,7 +15,7 @@ constexpr std::size_t max_characters = 4000;
 // Checkpoints store this spelling.
 std::string compact(std::string text) {
   for (std::size_t at = 0; (at = text.find("**", at)) != std::string::npos;) {
-    text.replace(at, 2, "^");
+    text.replace(at, 2, 1, '^');
   }
   std::erase_if(text, [](unsigned char letter) { return std::isspace(letter) != 0; });
   return text;

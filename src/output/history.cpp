@@ -50,7 +50,7 @@ std::vector<std::string> split(const std::string& line) {
 std::string as_cell(std::string name) {
   std::replace_if(
       name.begin(), name.end(), [](unsigned char c) { return c < ' '; }, ' ');
-  if (name.find_first_of("=+-@") == 0) name.insert(0, "'");
+  if (name.find_first_of("=+-@") == 0) name.insert(0, 1, '\'');
   if (name.find_first_of(",\"") == std::string::npos) return name;
   std::string cell = "\"";
   for (const char c : name) cell.append(c == '"' ? 2 : 1, c);
