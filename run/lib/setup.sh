@@ -105,7 +105,8 @@ cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt" 2>/dev/null || true
 
 # Configures $build with the given CMake options, and builds the targets in $targets, or all.
 configure_and_build() {
-  local options=("$@") compiler
+  local options=("$@") compiler wanted
+  read -ra wanted <<<"${targets:-all}"
   if [[ $mpi != own ]] && compiler=$(command -v "mpicc.$mpi"); then
     options+=("-DMPI_EXECUTABLE_SUFFIX=.$mpi")
   else
@@ -125,7 +126,7 @@ configure_and_build() {
     fail "CMake could not set up the build; its message is above"
   fi
   mpiexec=$(cached MPIEXEC_EXECUTABLE)
-  cmake --build "$build" --target "${targets:-all}" \
+  cmake --build "$build" --target "${wanted[@]}" \
     --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$((cores < 16 ? cores : 16))}"
 }
 
