@@ -75,10 +75,13 @@ void upgrade(Json& record, int version) {
   }
   record["modules"] = modules;
   for (Json& communicator : record.at("communicators")) {
-    std::vector<int> members = communicator.at("members");
+    std::vector<int> members;
+    std::vector<int> locked;
+    read_field(communicator.at("members"), members);
+    read_field(communicator.at("locked"), locked);
     for (int& member : members) member = std::clamp(member, no_peer, most_ranks);
     communicator["members"] = RankList::of(members);
-    for (const int peer : communicator.at("locked").get<std::vector<int>>()) {
+    for (const int peer : locked) {
       communicator["locks"].push_back(HeldLock{peer, true, no_site});
     }
   }

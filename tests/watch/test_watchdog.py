@@ -125,6 +125,8 @@ def test_stored_records_open_without_their_program(tmp_path, stored):
     (lambda path: path.unlink(), "missing"),
     (lambda path: path.write_text(path.read_text()[:900]), "cut short"),
     (lambda path: path.write_text(""), "cut short"),
+    (lambda path: edit(path, step=1e308), "cut short"),
+    (lambda path: edit(path, round=2**32 + 1), "cut short"),
     (lambda path: edit(path, job="job-1"), "earlier job")])
 def test_only_what_the_rest_supports_is_concluded(tmp_path, stored, damage, words, rank, expected):
     damage(stored / f"rank-{rank}.json")
