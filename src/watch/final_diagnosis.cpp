@@ -211,7 +211,10 @@ std::string diagnose_finished_job(MPI_Comm comm) {
   }
   std::vector<int> ranks(recorder->size);
   std::iota(ranks.begin(), ranks.end(), 0);
-  if (!whole) {
+  if (whole) {
+    // Parsing its own text would take several times the record's memory.
+    if (first) job.records[0] = std::move(record);
+  } else {
     own.faulty = !watchdog->diagnose_alone(std::move(record)).empty();
     rounds::Screening screening(first ? recorder->size : 0);
     collect(ranks, own, comm, [&](const std::string& text, bool faulty) {
@@ -224,6 +227,7 @@ std::string diagnose_finished_job(MPI_Comm comm) {
   }
   collect(ranks, own, comm, [&](const std::string& text, bool /*faulty*/) {
     if (whole) file->add(text, true);
+    if (whole && &text == &own.text) return;
     if (auto parsed = diagnose::parse_record(text)) job.records[parsed->rank] = std::move(parsed);
   });
   std::string findings = first ? conclude(job, whole, *file) : "";
