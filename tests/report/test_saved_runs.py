@@ -61,9 +61,11 @@ def hostile():
     return one
 
 
-def test_version_1_opens_whole(tmp_path):
-    [again] = report(tmp_path, SAVED.read_bytes()).ok().summary["runs"]
-    for key, value in saved().items():
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_version_opens_whole(tmp_path, version):
+    stored = SAVED.with_name(f"comparison-v{version}.json").read_bytes()
+    [again] = report(tmp_path, stored).ok().summary["runs"]
+    for key, value in json.loads(stored).items():
         assert key == "version" or again[key] == value, key
 
 
