@@ -59,6 +59,7 @@ struct LinesFile {
   int version = record_version;
   SourceLines frames;
 };
+using diagnose::append;  // or the next line would hide it
 SELVAGE_OBJECT(LinesFile, version, frames)
 
 void upgrade_lines(Json& json, int version) {

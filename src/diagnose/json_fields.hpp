@@ -17,7 +17,14 @@
 #define SELVAGE_PUT_KEY(field) object[#field] = value.field;
 #define SELVAGE_GET_KEY(field) \
   if (const auto key = keys.find(#field); key != keys.end()) read_field(key->second, value.field);
+#define SELVAGE_APPEND_KEY(field) append(text += "\"" #field "\":", value.field);
 #define SELVAGE_OBJECT(Type, ...)                                                         \
+  [[maybe_unused]] inline void append(std::string& text, const Type& value) {             \
+    text += '{';                                                                          \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(SELVAGE_APPEND_KEY, __VA_ARGS__))            \
+    text.back() = '}';                                                                    \
+    text += ',';                                                                          \
+  }                                                                                       \
   inline void to_json(nlohmann::json& object, const Type& value) {                        \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(SELVAGE_PUT_KEY, __VA_ARGS__))               \
   }                                                                                       \
@@ -75,6 +82,22 @@ void read_field(const Json& json, std::vector<T>& field) {
 // A path need not be UTF-8.
 inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+// Adds a value's text and a comma. Objects and lists go a piece at a time, since a whole record as
+// a tree of JSON would take ten times its text, out of the watched program's memory.
+template <class T>
+void append(std::string& text, const T& value) {
+  text += dump(value);
+  text.back() = ',';
+}
+
+template <class T>
+void append(std::string& text, const std::vector<T>& list) {
+  text += '[';
+  for (const T& item : list) append(text, item);
+  if (!list.empty()) text.pop_back();
+  text += "],";
 }
 
 // Nothing if the text is damaged. `upgrade` is given the JSON and its version.

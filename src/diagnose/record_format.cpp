@@ -49,35 +49,18 @@ SELVAGE_OBJECT(Usage, moment, misuses, piles, rejection, backlogs, stray_matches
                repeats_to, cores, cores_allowed)
 // One line for each part, so that they can be added to apart.
 // clang-format off
-#define SELVAGE_RECORD_KEYS                                                   \
-  version, job, rank, size, host, network, round, ending, ending_detail,      \
-  strict, timeout, seconds, idle, step, stage, tag_limit, thread_level,       \
-  usage,                                                                      \
-  modules, sites, calls, transitions,                                         \
-  profile,                                                                    \
-  threads, stacks, may_move,                                                  \
-  open, open_complete, communicators,                                         \
-  faults, events
+SELVAGE_OBJECT(Record,
+               version, job, rank, size, host, network, round, ending, ending_detail,
+               strict, timeout, seconds, idle, step, stage, tag_limit, thread_level,
+               usage,
+               modules, sites, calls, transitions,
+               profile,
+               threads, stacks, may_move,
+               open, open_complete, communicators,
+               faults, events)
 // clang-format on
-SELVAGE_OBJECT(Record, SELVAGE_RECORD_KEYS)
 
 namespace {
-
-// A whole record as a tree of JSON would take ten times its text, out of the program's memory. So
-// its lists are written an item at a time.
-template <class T>
-void append(std::string& text, const T& value) {
-  text += dump(value);
-  text.back() = ',';
-}
-
-template <class T>
-void append(std::string& text, const std::vector<T>& list) {
-  text += '[';
-  for (const T& item : list) append(text, item);
-  if (!list.empty()) text.pop_back();
-  text += "],";
-}
 
 // Version 1 knew one frame of a site, listed every member, and saw exclusive locks only.
 void upgrade(Json& record, int version) {
@@ -129,11 +112,9 @@ const Module& Record::module(const Address& address) const {
 }
 
 std::string to_text(const Record& record) {
-  std::string text = "{";
-#define SELVAGE_APPEND_KEY(field) append(text += "\"" #field "\":", record.field);
-  NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(SELVAGE_APPEND_KEY, SELVAGE_RECORD_KEYS))
-  text.back() = '}';
-  text += '\n';
+  std::string text;
+  append(text, record);
+  text.back() = '\n';
   return text;
 }
 
