@@ -1,7 +1,8 @@
 add_executable(selvage main.cpp diagnose_command.cpp profile_command.cpp snapshot_command.cpp
                watch_command.cpp)
 # The recorder comes first, so that its MPI functions stand before the library's.
-target_link_libraries(selvage PRIVATE selvage::watch selvage::cli selvage::rounds selvage::profile)
+target_link_libraries(selvage PRIVATE selvage::watch selvage::cli selvage::rounds selvage::profile
+  ${CMAKE_DL_LIBS})
 set_property(SOURCE main.cpp compare_command.cpp PROPERTY COMPILE_DEFINITIONS
   SELVAGE_WITH_HALO=$<BOOL:${SELVAGE_HALO}> SELVAGE_WITH_SOLVER=$<BOOL:${SELVAGE_SOLVER}>)
 
