@@ -85,7 +85,7 @@ inline std::string dump(const Json& json, int indent = -1) {
 }
 
 // Adds a value's text and a comma. Objects and lists go a piece at a time, since a whole record as
-// a tree of JSON would take ten times its text, out of the watched program's memory.
+// a tree of JSON would take many times its text, out of the watched program's memory.
 template <class T>
 void append(std::string& text, const T& value) {
   text += dump(value);
