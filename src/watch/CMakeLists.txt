@@ -25,3 +25,6 @@ check_ipo_supported(RESULT links_whole_program LANGUAGES CXX)
 if(links_whole_program AND NOT SELVAGE_SANITIZE)
   set_target_properties(selvage_watch PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 endif()
+set_property(SOURCE checks/arguments.cpp checks/overlap.cpp checks/reductions.cpp collectives.cpp
+  completion.cpp operations.cpp point_to_point.cpp recorder.cpp requests.cpp PROPERTY COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:--param=max-inline-insns-auto=250;--param=max-inline-insns-single=400;--param=inline-unit-growth=200>")

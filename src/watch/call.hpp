@@ -9,14 +9,14 @@ class Call {
  public:
   // `name` is compared by address. `real` makes the call to the library.
   template <class Real>
-  Call(const char* name, const void* caller, int arguments, const Real& real)
+  Call(const char* name, const Origin& origin, int arguments, const Real& real)
       : name_(name),
-        caller_(caller),
+        origin_(origin),
         last_argument_(arguments - 1),
         real_(&real),
         invoke_([](const void* function) { return (*static_cast<const Real*>(function))(); }) {
     if (locals.fortran != nullptr && locals.fortran->name == name) {
-      caller_ = locals.fortran->caller;
+      origin_.caller = locals.fortran->caller;
       fortran_arguments_ = locals.fortran->arguments;
       locals.fortran = nullptr;
     }
@@ -25,6 +25,9 @@ class Call {
   Call& operator=(const Call&) = delete;
 
   const char* name() const { return name_; }
+
+  // If the library's call has been made already, the requests as they were given to it.
+  const MPI_Request* earlier_handles = nullptr;
 
   // With no lock held.
   int run() const {
@@ -35,7 +38,7 @@ class Call {
   int run_openly() const { return invoke_(real_); }
 
   // These need the lock.
-  Site& find_site() const { return recorder->site(name_, caller_); }
+  Site& find_site() const { return recorder->site(name_, origin_); }
   Thread& enter(diagnose::Activity activity = diagnose::Activity::inside) {
     site_ = &find_site();
     ++site_->calls;
@@ -46,6 +49,7 @@ class Call {
     thread.since = site_->last_call = recorder->now();
     thread.blocking.clear();
     thread.claimed.clear();
+    if (activity != diagnose::Activity::polling) FailedPolls::forget();
     if (profile::on) [[unlikely]]
       profile::enter(*site_);
     return thread;
@@ -85,7 +89,7 @@ class Call {
   };
 
   const char* name_;
-  const void* caller_;
+  Origin origin_;
   int last_argument_;
   void* const* fortran_arguments_ = nullptr;
   const void* real_;

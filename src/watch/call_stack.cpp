@@ -29,9 +29,6 @@ const Word* as_place(Word word) {
   return reinterpret_cast<const Word*>(word);  // NOLINT(performance-no-int-to-ptr)
 }
 
-// Neighbouring words may be the address sanitizer's guards.
-[[gnu::no_sanitize_address]] Word read(const Word* place) { return *place; }
-
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* list) {
   auto& frames = *static_cast<std::vector<Frame>*>(list);
   int interrupted = 0;
@@ -49,18 +46,18 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* list) {
 bool uses_frame_pointer(const Frame& frame, const Frame& outer) {
   return frame.frame_pointer >= frame.stack && frame.frame_pointer < outer.stack - 1 &&
          reinterpret_cast<Word>(frame.frame_pointer) % sizeof(Word) == 0 &&
-         (read(frame.frame_pointer + 1) & address_bits) == outer.address;
+         (read_stack(frame.frame_pointer + 1) & address_bits) == outer.address;
 }
 
 // Where the frame keeps its return address; null if that is not on the stack.
 const Word* return_slot(const Frame& frame, const Frame& outer) {
 #ifdef __x86_64__
-  return outer.stack > frame.stack && read(outer.stack - 1) == outer.address ? outer.stack - 1
-                                                                             : nullptr;
+  return outer.stack > frame.stack && read_stack(outer.stack - 1) == outer.address ? outer.stack - 1
+                                                                                   : nullptr;
 #else
   if (uses_frame_pointer(frame, outer)) return frame.frame_pointer + 1;
   for (const Word* place = frame.stack; place < outer.stack; ++place) {
-    if ((read(place) & address_bits) == outer.address) return place;
+    if ((read_stack(place) & address_bits) == outer.address) return place;
   }
   return nullptr;
 #endif
@@ -69,27 +66,27 @@ const Word* return_slot(const Frame& frame, const Frame& outer) {
 // Registers are saved just below the return address.
 const Word* saved_below(const Word* top, const Word* bottom, const Word* value) {
   for (const Word* place = top - 1; place >= bottom && top - place <= saved_registers; --place) {
-    if (as_place(read(place)) == value) return place;
+    if (as_place(read_stack(place)) == value) return place;
   }
   return nullptr;
 }
 
 }  // namespace
 
-CallStack unwind_call_stack(const void* frame, const void* caller) {
+CallStack unwind_call_stack(const Origin& origin) {
   std::vector<Frame> frames;
   _Unwind_Backtrace(add_frame, &frames);
 
   CallStack stack;
   const auto add_slot = [&](const Word* place) {
-    if (place != nullptr) stack.slots.push_back({place, read(place)});
+    if (place != nullptr) stack.slots.push_back({place, read_stack(place)});
   };
   const Word* saved_frame_pointer = nullptr;
   std::size_t end = std::min<std::size_t>(1, frames.size());
   for (; end < frames.size(); ++end) {
     const Frame& inner = frames[end - 1];
     const Frame& outer = frames[end];
-    if (outer.stack <= frame) continue;
+    if (outer.stack <= origin.frame) continue;
     const Word* returns = return_slot(inner, outer);
     if (returns == nullptr) break;
     const Word* top = returns;
@@ -106,7 +103,7 @@ CallStack unwind_call_stack(const void* frame, const void* caller) {
   }
 
   std::vector<Word>& path = stack.return_addresses;
-  path.push_back(reinterpret_cast<Word>(caller));
+  path.push_back(reinterpret_cast<Word>(origin.caller));
   bool reached = false;
   for (std::size_t index = 0; index < end && path.size() < most_frames_kept; ++index) {
     const Word address = frames[index].address;

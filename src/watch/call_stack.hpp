@@ -12,6 +12,21 @@ struct Slot {
   bool operator==(const Slot&) const = default;
 };
 
+// Neighbouring words may be the address sanitizer's guards.
+[[gnu::no_sanitize_address]] inline std::uintptr_t read_stack(const std::uintptr_t* place) {
+  return *place;
+}
+
+// Where a call comes from.
+struct Origin {
+  const void* frame;   // the address of a frame on this stack, at which the slots start
+  const void* caller;  // a return address further out, at which the path starts
+};
+
+// That of the function in which this stands, which must be on the stack as long as it is used.
+#define THIS_CALL \
+  selvage::watch::Origin { __builtin_frame_address(0), __builtin_return_address(0) }
+
 // The calling thread's stack, fully unwound.
 struct CallStack {
   // From the program's call outwards. Each appears once, which folds recursion.
@@ -25,8 +40,6 @@ struct CallStack {
 inline constexpr std::size_t most_frames_unwound = 256;
 inline constexpr std::size_t most_frames_kept = 64;
 
-// `frame` is the frame address of a function on this stack, at which the slots start. `caller` is
-// a return address further out, at which the path starts.
-CallStack unwind_call_stack(const void* frame, const void* caller);
+CallStack unwind_call_stack(const Origin& origin);
 
 }  // namespace selvage::watch

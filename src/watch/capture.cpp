@@ -45,12 +45,11 @@ class Groups {
 };
 
 // A loop that sleeps between its polls still waits; a thread that polled once and left does not.
-double poll_window(const Thread& thread) {
-  return std::max(0.25, (recorder->now() - thread.first_poll) / 2);
-}
-
+// For one that is held up inside a repeated poll, time stands still.
 bool recent(const Thread& thread, double when) {
-  return recorder->now() - when <= poll_window(thread);
+  const FailedPoll* repeated = thread.repeatable.in_progress.load();
+  const double now = repeated != nullptr ? repeated->when : recorder->now();
+  return now - when <= std::max(0.25, (now - thread.first_poll) / 2);
 }
 
 bool is_polling(const Thread& thread) {

@@ -63,8 +63,10 @@ class Completion {
  private:
   void claim(Thread& thread) {
     thread.needs_all = needs_all_;
+    const MPI_Request* given = call_.earlier_handles != nullptr ? call_.earlier_handles : requests_;
+    thread.handles.assign(given, given + count_);
     for (int index = 0; index < count_; ++index) {
-      MPI_Request handle = requests_[index];
+      MPI_Request& handle = thread.handles[index];
       Request* request = handle == null_ ? nullptr
                                          : recorder->requests.find(
                                                handle, call_.variable(argument_, requests_, index));
@@ -75,8 +77,6 @@ class Completion {
       if (request != nullptr) recorder->requests.claim(*request);
       // The library may be about to crash on it.
       if (request != nullptr && request->buffer && waits_) verify_mapping(*request);
-      if (index == 0) thread.handles.clear();
-      thread.handles.push_back(handle);
       thread.claimed.push_back(request);
     }
     if (waits_ && needs_all_) note_omissions();

@@ -27,10 +27,8 @@ class Datatypes {
 
  private:
   static constexpr std::size_t slots = 512;
-  static std::size_t slot(MPI_Datatype handle) {
-    return mix(0, std::hash<MPI_Datatype>{}(handle)) % slots;
-  }
-  Datatype look_up(MPI_Datatype handle, bool strict);
+  static std::size_t slot(MPI_Datatype handle) { return scatter(handle, slots); }
+  [[gnu::cold]] Datatype look_up(MPI_Datatype handle, bool strict);
 
   std::array<Datatype, slots> cache_{};
   std::map<std::uint64_t, TypeSignature> signatures_;

@@ -27,6 +27,23 @@ void save_records(Ending ending, const char* detail) {
   watchdog->take_leave(farewell(ending, detail, &here), patience());
 }
 
+// A repeated poll is recorded only once it has returned, and this one will not.
+void enter_repeated_poll() {
+  Thread* thread = locals.thread;
+  const FailedPoll* failed = thread != nullptr ? thread->repeatable.in_progress.load() : nullptr;
+  if (failed == nullptr) return;
+  const auto no_call = [] { return MPI_SUCCESS; };
+  const Lock lock;
+  const Origin origin{__builtin_frame_address(0), failed->caller};
+  Call(failed->call, origin, 0, no_call).enter(diagnose::Activity::polling);
+  for (MPI_Request handle : failed->handles) {
+    Request* request = recorder->requests.find(handle, nullptr);
+    if (request == nullptr || !request->active) continue;
+    recorder->requests.claim(*request);
+    thread->claimed.push_back(request);
+  }
+}
+
 // The library does not say which request of a call has failed.
 void note_truncations(int error_class) {
   if (locals.thread == nullptr) return;
@@ -57,6 +74,7 @@ void on_mpi_error(MPI_Comm* comm, int* error, ...) {
   REAL(Error_string)(*error, text, &length);
   REAL(Error_class)(*error, &error_class);
   print(fmt::format("selvage: fatal MPI error on rank {}: {}\n", recorder->rank, text));
+  if (active) enter_repeated_poll();
   if (active && (error_class == MPI_ERR_TRUNCATE || error_class == MPI_ERR_IN_STATUS))
     note_truncations(error_class);
   if (active) checks::note_rejection(*error);

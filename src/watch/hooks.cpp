@@ -47,7 +47,7 @@ void selvage_watch_label(std::int64_t step, int stage) {
 void selvage_watch_begin_wait(const char* what, int world_rank) {
   if (recording()) {
     const auto no_call = [] { return MPI_SUCCESS; };
-    Call call(what, __builtin_return_address(0), 0, no_call);
+    Call call(what, THIS_CALL, 0, no_call);
     const Lock lock;
     call.enter();
     call.blocking_operation(Role::flag, nullptr).peer = world_rank;

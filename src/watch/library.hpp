@@ -8,10 +8,10 @@
 namespace selvage::watch {
 
 // The next definition after the recorder's own. Ends the process with a message if there is none.
-void* library_function(const char* name);
+[[gnu::cold]] void* library_function(const char* name);
 
 // Null if there is none.
-void* library_object(const char* name);
+[[gnu::cold]] void* library_object(const char* name);
 
 // Ends the process with a message unless the program's MPI has the ABI that this was built for.
 void require_matching_library();

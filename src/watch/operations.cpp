@@ -28,7 +28,7 @@ bool is_in_call_on(const Thread& thread, const Channel& channel) {
 
 // Threads race if their calls overlap or alternate. One may hand a channel over to another, and
 // below MPI_THREAD_MULTIPLE the program has put all its calls in order.
-void change_thread(Channel& channel, const Operation& operation) {
+[[gnu::cold]] void change_thread(Channel& channel, const Operation& operation) {
   const auto bit = [](int id) { return id < 64 ? std::uint64_t{1} << id : 0; };
   const auto last = std::find_if(recorder->threads.begin(), recorder->threads.end(),
                                  [&](const Thread& one) { return one.id == channel.thread; });
@@ -158,7 +158,7 @@ void unlist(Request& request) {
 }
 
 // The site with most requests loses the details of its oldest but one.
-void make_room() {
+[[gnu::cold]] void make_room() {
   static Site* fullest = nullptr;
   const auto listed = [](const Site& site) { return site.open - site.forgotten; };
   if (fullest == nullptr || recorder->serial % 256 == 0 || listed(*fullest) < 2) {
@@ -290,7 +290,7 @@ void remove_request(Request& request) {
 
 // Which site it came from is no longer known. Requests are mostly completed in the order in which
 // they were started, so it is one whose oldest request, which is never forgotten, has gone.
-void close_forgotten_request() {
+[[gnu::cold]] void close_forgotten_request() {
   const auto likelihood = [](const Site& site) {
     const bool oldest_gone =
         site.oldest == nullptr || site.oldest->claimed || site.open < site.peak;
@@ -323,7 +323,7 @@ void verify(Request& request) {
   if (checksum(*request.buffer) != request.buffer->checksum) note_reuse(request);
 }
 
-void check_truncation(int error, const Operation& operation, std::int64_t site_call) {
+[[gnu::cold]] void check_truncation(int error, const Operation& operation, std::int64_t site_call) {
   int kind = MPI_SUCCESS;
   REAL(Error_class)(error, &kind);
   if (kind == MPI_ERR_TRUNCATE && operation.role == Role::receive) {

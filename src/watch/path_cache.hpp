@@ -21,7 +21,19 @@ class PathCache {
   using SiteMaker = Site& (*)(const char* call, const std::vector<std::uintptr_t>& path);
 
   // `make` gives the site for a path that is not in the cache.
-  [[gnu::noinline]] Site& find(const char* call, const void* caller, SiteMaker make);
+  Site& find(const char* call, const Origin& origin, SiteMaker make) {
+    if (unloaded_ != libraries_unloaded.load(std::memory_order_relaxed)) clear();
+    Key key{call, reinterpret_cast<std::uintptr_t>(origin.frame) +
+                      golden_ratio * reinterpret_cast<std::uintptr_t>(origin.caller)};
+    const Entry* parent = nullptr;
+    while (const Entry* entry = place_of(key)) {
+      const Slot* slot = first_changed(entry->unchecked);
+      if (slot == entry->end) return *entry->site;
+      key = {slot, read_stack(slot->place)};
+      parent = entry;
+    }
+    return add(key, parent, call, origin, make);
+  }
 
   std::int64_t misses() const { return misses_; }
 
@@ -36,7 +48,7 @@ class PathCache {
   struct Entry {
     Key key;
     const Slot* unchecked = nullptr;  // those before it are shared with the stack that led here
-    const Slot* end = nullptr;
+    const Slot* end = nullptr;        // a slot that never matches
     const Slot* begin = nullptr;
     Site* site = nullptr;
   };
@@ -44,12 +56,29 @@ class PathCache {
   static constexpr std::size_t most_entries = std::size_t{1} << (table_bits - 1);
   static constexpr std::size_t most_slots = 1 << 17;
 
-  std::uint16_t& place_of(const Key& key);
-  [[gnu::noinline]] Site& add(const Key& key, const Entry* parent, const char* call,
-                              const void* caller, const void* frame, SiteMaker make);
-  void clear();
+  static constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
 
-  std::array<std::uint16_t, std::size_t{1} << table_bits> table_{};  // an entry's index plus one
+  static const Slot* first_changed(const Slot* slot) {
+    constexpr int batch = 8;
+    for (;; slot += batch) {
+#pragma GCC unroll 8
+      for (int nth = 0; nth < batch; ++nth) {
+        if (read_stack(slot[nth].place) != slot[nth].value) return slot + nth;
+      }
+    }
+  }
+  const Entry*& place_of(const Key& key) {
+    const std::uint64_t word = reinterpret_cast<std::uintptr_t>(key.origin) + (key.value << 17);
+    std::size_t index = word * golden_ratio >> (64 - table_bits);
+    while (table_[index] != nullptr && table_[index]->key != key)
+      index = (index + 1) % table_.size();
+    return table_[index];
+  }
+  [[gnu::cold]] Site& add(Key key, const Entry* parent, const char* call, const Origin& origin,
+                          SiteMaker make);
+  [[gnu::cold]] void clear();
+
+  std::array<const Entry*, std::size_t{1} << table_bits> table_{};
   std::vector<Entry> entries_;
   std::vector<Slot> slots_;
   unsigned unloaded_ = 0;

@@ -77,8 +77,8 @@ struct Recorder {
 
   double now() const { return clock.load(std::memory_order_relaxed); }
 
-  // That of the call in progress on this thread, which returns to `caller` in the program.
-  Site& site(const char* call, const void* caller) { return paths_.find(call, caller, site_for); }
+  // That of the call in progress on this thread.
+  Site& site(const char* call, const Origin& origin) { return paths_.find(call, origin, site_for); }
 
   // Adds a call that starts a message or a collective to this rank's sequence.
   void note_start(Site& site) {
@@ -98,16 +98,17 @@ struct Recorder {
     ++thread.progress;
     thread.failed_polls = 0;
     thread.spinning = false;
+    FailedPolls::forget();
   }
 
   void note(EventKind kind, const Operation& operation);
-  void note(FaultKind kind, const Operation& operation, std::int64_t site_call,
-            int other_site = diagnose::no_site);
+  [[gnu::cold]] void note(FaultKind kind, const Operation& operation, std::int64_t site_call,
+                          int other_site = diagnose::no_site);
 
  private:
   static Site& site_for(const char* call, const std::vector<std::uintptr_t>& path);
   Site& find_or_add(const char* call, diagnose::CallPath path);
-  Thread& add_thread();
+  [[gnu::cold]] Thread& add_thread();
 
   PathCache paths_;
   std::unordered_multimap<std::uint64_t, Site*> sites_by_hash_;

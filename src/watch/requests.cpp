@@ -4,19 +4,19 @@
 
 namespace selvage::watch {
 
-std::size_t RequestTable::bucket(MPI_Request handle) {
-  return mix(0, std::hash<MPI_Request>{}(handle)) % slots;
-}
+std::size_t RequestTable::bucket(MPI_Request handle) { return scatter(handle, slots); }
 
 // The elements of one array never share a slot.
 std::size_t RequestTable::slot(const void* variable) {
   return reinterpret_cast<std::uintptr_t>(variable) / sizeof(MPI_Fint) % slots;
 }
 
+void RequestTable::grow() { free_ = &pool_.emplace_back(); }
+
 Request& RequestTable::add(MPI_Request handle, const void* variable) {
-  if (free_.empty()) free_.push_back(&pool_.emplace_back());
-  Request& request = *free_.back();
-  free_.pop_back();
+  if (free_ == nullptr) grow();
+  Request& request = *std::exchange(free_, free_->bucket_next);
+  ++in_use_;
   request.handle = handle;
   request.variable = variable;
   request.persistent = request.active = request.finished = request.ambiguous = false;
@@ -31,7 +31,8 @@ Request& RequestTable::add(MPI_Request handle, const void* variable) {
 
 void RequestTable::remove(Request& request) {
   if (!request.claimed) claim(request);
-  free_.push_back(&request);
+  request.bucket_next = std::exchange(free_, &request);
+  --in_use_;
 }
 
 Request* RequestTable::last_in(const void* variable) const {

@@ -14,7 +14,7 @@ class RequestTable {
   // Past this many, the caller makes room if it can.
   static constexpr std::size_t capacity = 1 << 14;
 
-  bool full() const { return pool_.size() - free_.size() >= capacity; }
+  bool full() const { return in_use_ >= capacity; }
   Request& add(MPI_Request handle, const void* variable);
   void remove(Request& request);
 
@@ -33,8 +33,11 @@ class RequestTable {
   static std::size_t bucket(MPI_Request handle);
   static std::size_t slot(const void* variable);
 
+  [[gnu::cold]] void grow();
+
   std::deque<Request> pool_;
-  std::vector<Request*> free_;
+  Request* free_ = nullptr;  // a list, by `bucket_next`
+  std::size_t in_use_ = 0;
   std::array<Request*, slots> by_handle_{};
   std::array<Request*, slots> by_variable_{};
 };

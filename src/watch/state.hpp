@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -11,6 +12,7 @@
 
 #include "diagnose/record.hpp"
 #include "watch/checks/region.hpp"
+#include "watch/failed_polls.hpp"
 #include "watch/library.hpp"
 #include "watch/profile/hooks.hpp"
 
@@ -30,6 +32,12 @@ constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   return hash ^ (hash >> 32);
 }
 
+// A handle's place in a table whose size is a power of two.
+template <class Handle>
+std::size_t scatter(Handle handle, std::size_t places) {
+  return std::hash<Handle>{}(handle)*0x9e3779b97f4a7c15 >> (64 - std::countr_zero(places));
+}
+
 struct Request;
 
 struct Site {
@@ -37,7 +45,7 @@ struct Site {
   std::uint64_t call_hash = 0;
   diagnose::CallPath path;
   int index = 0;
-  std::int64_t calls = 0;
+  std::int64_t calls = 0;         // but for the repeats of a failed poll
   std::int64_t counted_call = 0;  // one call may start several messages
   double last_call = 0;
   std::vector<diagnose::Transition> transitions;  // that lead here, among all of this rank's calls
@@ -225,6 +233,8 @@ struct Thread {
   Atomic atomic;
   std::array<std::uint64_t, 8> fetched{};  // hashes of targets and the values last seen there
   bool spinning = false;  // its window calls have only fetched what they fetched before
+
+  FailedPolls repeatable;
 };
 
 }  // namespace selvage::watch

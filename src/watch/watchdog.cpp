@@ -149,6 +149,7 @@ void Watchdog::run() {
 void Watchdog::tick(double seconds) {
   const double now = recorder->now() + seconds;
   recorder->clock = now;
+  FailedPolls::forget();
   if (const std::int64_t progress = recorder->progress; progress != progress_) {
     progress_ = progress;
     last_progress_ = now;

@@ -2,6 +2,7 @@
 
 #include "watch/checks/rules.hpp"
 #include "watch/handlers.hpp"
+#include "watch/polls.hpp"
 #include "watch/profile/payload.hpp"
 
 // Makes the exported functions from the rows of calls.def.
@@ -71,21 +72,51 @@ using namespace selvage::watch::checks;
 #define WORD_PARAMETER(unused, index, name) Word name
 #define EXPORT extern "C" [[gnu::visibility("default")]]
 
-#define C_WRAPPER(Name, shown, condition, change, rules, handler, ...)                 \
-  EXPORT int MPI_##Name(EACH(C_PARAMETER, MPI_##Name, __VA_ARGS__)) {                  \
-    const auto real = [&] {                                                            \
-      if (awaits_shares) await_shares();                                               \
-      return REAL(Name)(__VA_ARGS__);                                                  \
-    };                                                                                 \
-    const auto outcome = change;                                                       \
-    if (!(condition)) return outcome.apply(nullptr, real());                           \
-    Call call(name_of_##shown, __builtin_return_address(0), COUNT(__VA_ARGS__), real); \
-    Inspection it(call);                                                               \
-    SPREAD rules;                                                                      \
-    it.end();                                                                          \
-    if (it.has_wild_handle) return blocking(call);                                     \
-    return outcome.apply(&call, handler);                                              \
-  }                                                                                    \
+#define C_WRAPPER(Name, shown, condition, change, rules, handler, ...) \
+  EXPORT int MPI_##Name(EACH(C_PARAMETER, MPI_##Name, __VA_ARGS__)) {  \
+    const auto real = [&] {                                            \
+      if (awaits_shares) await_shares();                               \
+      return REAL(Name)(__VA_ARGS__);                                  \
+    };                                                                 \
+    const auto outcome = change;                                       \
+    if (!(condition)) return outcome.apply(nullptr, real());           \
+    Call call(name_of_##shown, THIS_CALL, COUNT(__VA_ARGS__), real);   \
+    Inspection it(call);                                               \
+    SPREAD rules;                                                      \
+    it.end();                                                          \
+    if (it.has_wild_handle) return blocking(call);                     \
+    return outcome.apply(&call, handler);                              \
+  }                                                                    \
+  EXPORT [[gnu::alias("MPI_" #Name)]] int PMPI_##Name(EACH(C_PARAMETER, MPI_##Name, __VA_ARGS__));
+
+// The exported function is kept small, for the sake of a poll that is repeated (polls.hpp).
+#define C_POLL(Name, question, found, output, rules, handler, ...)                               \
+  [[gnu::noinline]] static int record_##Name(EACH(C_PARAMETER, MPI_##Name, __VA_ARGS__),         \
+                                             const void* caller, const FailedPoll* repeated,     \
+                                             int its_error) {                                    \
+    const auto real = [&] { return repeated != nullptr ? its_error : REAL(Name)(__VA_ARGS__); }; \
+    if (!recording()) return real();                                                             \
+    Call call(name_of_##Name, {__builtin_frame_address(0), caller}, COUNT(__VA_ARGS__), real);   \
+    if (repeated != nullptr) call.earlier_handles = repeated->handles.data();                    \
+    Inspection it(call);                                                                         \
+    SPREAD rules;                                                                                \
+    it.end();                                                                                    \
+    if (it.has_wild_handle) return blocking(call);                                               \
+    const int error = handler;                                                                   \
+    if (error == MPI_SUCCESS && found != nullptr && *found == 0)                                 \
+      allow_repeats(call, caller, question);                                                     \
+    return error;                                                                                \
+  }                                                                                              \
+  EXPORT [[gnu::flatten]] int MPI_##Name(EACH(C_PARAMETER, MPI_##Name, __VA_ARGS__)) {           \
+    const void* caller = __builtin_return_address(0);                                            \
+    FailedPoll* repeated = find_failed(caller, question);                                        \
+    if (repeated == nullptr) return record_##Name(__VA_ARGS__, caller, nullptr, MPI_SUCCESS);    \
+    if (is_ignored(output)) output = repeated->statuses.data();                                  \
+    const int error = (Repeating(*repeated), REAL(Name)(__VA_ARGS__));                           \
+    if (error == MPI_SUCCESS && *found == 0) [[likely]]                                          \
+      return error;                                                                              \
+    return record_##Name(__VA_ARGS__, repeated->caller, repeated, error);                        \
+  }                                                                                              \
   EXPORT [[gnu::alias("MPI_" #Name)]] int PMPI_##Name(EACH(C_PARAMETER, MPI_##Name, __VA_ARGS__));
 
 #define FORTRAN_WRAPPER(symbol, Name, ...)                                            \
@@ -95,13 +126,20 @@ using namespace selvage::watch::checks;
   }
 
 // mpif.h and the mpi module share the first symbol; mpi_f08 has one of the other two.
-#define WRAPPERS(Name, name, condition, change, rules, handler, ...)                 \
-  constexpr char name_of_##Name[] = "MPI_" #Name;                                    \
-  C_WRAPPER(Name, Name, condition, change, rules, handler, __VA_ARGS__)              \
+#define FORTRAN_WRAPPERS(Name, name, ...)                                            \
   FORTRAN_WRAPPER(mpi_##name##_, Name, __VA_ARGS__ __VA_OPT__(, ) error, length)     \
   FORTRAN_WRAPPER(mpi_##name##_f08_, Name, __VA_ARGS__ __VA_OPT__(, ) error, length) \
   FORTRAN_WRAPPER(mpi_##name##_f08ts_, Name, __VA_ARGS__ __VA_OPT__(, ) error, length)
 
+#define WRAPPERS(Name, name, condition, change, rules, handler, ...)    \
+  constexpr char name_of_##Name[] = "MPI_" #Name;                       \
+  C_WRAPPER(Name, Name, condition, change, rules, handler, __VA_ARGS__) \
+  FORTRAN_WRAPPERS(Name, name, __VA_ARGS__)
+
+#define POLL(Name, name, arguments, question, found, output, rules, ...)        \
+  constexpr char name_of_##Name[] = "MPI_" #Name;                               \
+  C_POLL(Name, question, found, output, rules, (__VA_ARGS__), SPREAD arguments) \
+  FORTRAN_WRAPPERS(Name, name, SPREAD arguments)
 #define OBJECT(Name, name, arguments, change, rules, ...) \
   WRAPPERS(Name, name, recording(), change, rules, (__VA_ARGS__), SPREAD arguments)
 // For rare calls, and those with several strings. Fortran comes by way of the library's bindings.

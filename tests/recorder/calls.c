@@ -36,6 +36,64 @@ static void peek_and_free(int tag) {
 static void peeked(void) { peek_and_free(0); }
 static void peeked_for_other_tag(void) { peek_and_free(1); }
 
+typedef enum { TEST, TESTALL, TESTANY, TESTSOME, IPROBE, IMPROBE, POLLS } Poll;
+
+/* True if it has completed one of the last two requests, or received a message with this tag. */
+static int poll_once(Poll poll, MPI_Request requests[3], int tag, MPI_Status* statuses) {
+  MPI_Status* status = statuses != MPI_STATUSES_IGNORE ? statuses : MPI_STATUS_IGNORE;
+  MPI_Message message;
+  int found = 0;
+  int indices[3];
+  if (poll == TEST) MPI_Test(&requests[requests[1] == MPI_REQUEST_NULL ? 2 : 1], &found, status);
+  if (poll == TESTALL) MPI_Testall(2, requests + 1, &found, statuses);
+  if (poll == TESTANY) MPI_Testany(3, requests, indices, &found, status);
+  if (poll == TESTSOME) MPI_Testsome(3, requests, &found, indices, statuses);
+  if (poll == IPROBE) MPI_Iprobe(MPI_ANY_SOURCE, tag, WORLD, &found, status);
+  if (poll == IPROBE && found) MPI_Recv(in, 1, MPI_DOUBLE, 1, tag, WORLD, status);
+  if (poll == IMPROBE) MPI_Improbe(MPI_ANY_SOURCE, tag, WORLD, &found, &message, status);
+  if (poll == IMPROBE && found) MPI_Mrecv(in, 1, MPI_DOUBLE, &message, status);
+  return found;
+}
+
+/* Rank 0 polls in a tight loop, in every way, and now and then moves its request in the array. */
+static void poll_tightly(int last_tag, int last_count) {
+  enum { ROUNDS = 4 * POLLS, IDLE = 99 };
+  MPI_Request requests[3] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  MPI_Status statuses[3];
+  if (rank == 0) MPI_Irecv(in + 8, 1, MPI_DOUBLE, 1, IDLE, WORLD, &requests[0]);
+  for (int round = 0; round <= ROUNDS; ++round) {
+    if (rank == 1) {
+      MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+      usleep(10000);
+      MPI_Send(out, round < ROUNDS ? 1 : last_count, MPI_DOUBLE, 0,
+               round < ROUNDS ? round : last_tag, WORLD);
+    }
+    if (rank != 0) continue;
+    const Poll poll = round % POLLS;
+    const int ignores = round / POLLS % 2;
+    if (poll < IPROBE) MPI_Irecv(in, 1, MPI_DOUBLE, MPI_ANY_SOURCE, round, WORLD, &requests[1]);
+    MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
+    for (unsigned tries = 1;
+         !poll_once(poll, requests, round, ignores ? MPI_STATUSES_IGNORE : statuses); ++tries) {
+      if (tries % 64 != 0 || poll == TESTALL) continue;
+      MPI_Request moved = requests[1];
+      requests[1] = requests[2];
+      requests[2] = moved;
+    }
+    if (!ignores && statuses[0].MPI_TAG != round) MPI_Abort(WORLD, 98);
+  }
+  if (rank == 1) MPI_Send(out, 1, MPI_DOUBLE, 0, IDLE, WORLD);
+  MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+}
+static void polled(void) { poll_tightly(4 * POLLS, 1); }
+static void polled_for_other_tag(void) { poll_tightly(77, 1); }
+static void polled_for_too_little(void) { poll_tightly(4 * POLLS, 2); }
+
+static void probed_in_vain(void) {
+  int found = 0;
+  for (int tries = 0; tries < 100000; ++tries) MPI_Iprobe(0, 0, WORLD, &found, MPI_STATUS_IGNORE);
+}
+
 static void create_group(int odd_one) {
   MPI_Group world;
   MPI_Group some;
@@ -203,6 +261,10 @@ int main(int argc, char** argv) {
     SCENARIO(recursion),
     SCENARIO(peeked),
     SCENARIO(peeked_for_other_tag),
+    SCENARIO(polled),
+    SCENARIO(polled_for_other_tag),
+    SCENARIO(polled_for_too_little),
+    SCENARIO(probed_in_vain),
     SCENARIO(group_made),
     SCENARIO(group_with_two_tags),
     SCENARIO(spin_ends),

@@ -51,7 +51,7 @@ Site& site_for(const char* /*call*/, const Path& path) {
   const std::lock_guard lock(mutex);
   ++calls;
   longest = std::max(longest, expected.size());
-  wrong += cache.find("MPI_Send", caller, site_for).path != expected ? 1 : 0;
+  wrong += cache.find("MPI_Send", THIS_CALL, site_for).path != expected ? 1 : 0;
   return 0;
 }
 

@@ -27,7 +27,7 @@ def record_texts(cwd):
 @pytest.mark.parametrize("options", [[], ["--strict"]])
 def test_correct_programs_get_no_finding(tmp_path, options):
     scenarios = ["group_made", "spin_ends", "lock_released", "bottom", "freed_after_wait",
-                 "handed_over"]
+                 "handed_over", "polled"]
     watch(*scenarios, *(["isendrecv", "large_counts"] if MPI_4 else []), cwd=tmp_path,
           options=options).ok()
     assert findings(tmp_path) == []
@@ -41,6 +41,8 @@ def test_these_calls_are_progress(tmp_path, scenario):
 
 @pytest.mark.parametrize("scenario, options, kind, ranks", [
     ("peeked_for_other_tag", ["--timeout", "1"], "unmatched-message", {0}),
+    ("polled_for_other_tag", ["--timeout", "1"], "unmatched-message", {0}),
+    ("polled_for_too_little", [], "size-mismatch", {0}),
     ("group_with_two_tags", ["--timeout", "1"], "deadlock", {1, 2}),
     ("spin_for_ever", ["--timeout", "1"], "deadlock", {1, 2}),
     ("lock_held", ["--timeout", "1"], "deadlock", {1, 2}),
@@ -53,6 +55,17 @@ def test_faulty_twins_are_named(tmp_path, scenario, options, kind, ranks):
     result = watch(scenario, cwd=tmp_path, options=options)
     found = findings(tmp_path)
     assert found and found[0][0] == kind and ranks <= set(found[0][1]), result.stderr
+
+
+def test_only_a_profile_records_every_repeat_of_a_poll(tmp_path):
+    counts = []
+    for name, options in (("plain", []), ("profiled", ["--profile"])):
+        (tmp_path / name).mkdir()
+        watch("probed_in_vain", cwd=tmp_path / name, ranks=1, options=options).ok()
+        text, = record_texts(tmp_path / name)
+        counts += [site["calls"] for site in json.loads(text)["sites"]
+                   if site["call"] == "MPI_Iprobe"]
+    assert 2 <= counts[0] < 5000 and counts[1:] == [100000]
 
 
 def test_recursion_makes_few_paths(tmp_path):

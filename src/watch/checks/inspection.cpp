@@ -100,8 +100,7 @@ void note_rejection(int error) {
   const Lock lock;
   const Thread* thread = locals.thread;
   const bool recorded = thread != nullptr && thread->activity != diagnose::Activity::outside;
-  const Site& site =
-      recorded ? *thread->site : recorder->site(unrecorded, __builtin_return_address(0));
+  const Site& site = recorded ? *thread->site : recorder->site(unrecorded, THIS_CALL);
   found().rejection = {site.index, std::move(text), names_an_argument(error_class),
                        error_class == MPI_ERR_TRUNCATE || error_class == MPI_ERR_IN_STATUS};
 }

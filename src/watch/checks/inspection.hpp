@@ -64,7 +64,7 @@ std::vector<diagnose::WindowUse> stored_windows();
 // The checks of one call, before the library sees it.
 class Inspection {
  public:
-  explicit Inspection(const Call& call) : call_(call) {
+  [[gnu::always_inline]] explicit Inspection(const Call& call) : call_(call) {
     if (threads_are_limited && sole_thread.load(std::memory_order_relaxed) != &locals)
       check_thread(*this);
   }
@@ -85,7 +85,7 @@ class Inspection {
   void exchange_notes_soon() { due_ = exchanges_ = true; }
   void warn_soon() { due_ = due_ || recorder->alerts; }
   // Gives the warnings that are due: the library may be about to end the job.
-  void end() {
+  [[gnu::always_inline]] void end() {
     lock_.reset();
     if (due_) attend();
   }

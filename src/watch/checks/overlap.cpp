@@ -172,7 +172,8 @@ void check_open_frames(Inspection& it, const void* callers_frame) {
 void note_aliasing(Inspection& it) { it.breaks(aliased, "sendbuf and recvbuf share bytes"); }
 
 void use_region(Inspection& it, const char* argument, const Region& region) {
-  if (!it.persistent && (being_written.may_meet(region) || being_read.may_meet(region)))
+  if (!it.persistent &&
+      (being_written.may_meet(region) || (region.written && being_read.may_meet(region))))
     check_against_open(it, argument, region);
   if (it.regions == 1 && share_bytes(it.buffers[0], region)) note_aliasing(it);
   it.buffers[it.regions++] = region;
@@ -222,7 +223,7 @@ void finished(Request& request) {
 
 void removed(Request& request) {
   Holdings& holdings = request.holdings;
-  finished(request);
+  if (!request.finished) finished(request);
   for (; holdings.count > 0; --holdings.count) {
     if (TypeFacts* type = holdings.regions[holdings.count - 1].gaps) --type->users;
   }

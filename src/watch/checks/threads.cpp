@@ -30,8 +30,10 @@ void check_thread(Inspection& it) {
   sole_thread = nullptr;
   it.hold();
   for (const Thread& thread : recorder->threads) {
-    if (&thread == locals.thread || thread.activity == diagnose::Activity::outside) continue;
-    return it.breaks(two_threads, {thread.site->index, "waits"},
+    const FailedPoll* repeated = thread.repeatable.in_progress.load();
+    const bool inside = thread.activity != diagnose::Activity::outside || repeated != nullptr;
+    if (&thread == locals.thread || !inside) continue;
+    return it.breaks(two_threads, {(repeated ? repeated->site : thread.site)->index, "waits"},
                      "a thread calls MPI while another is in {{other}}");
   }
 }
