@@ -14,7 +14,7 @@ STOPPED = 3
 class Job:
     """A watched program on two ranks, in a folder of its own, with a second of patience."""
 
-    def __init__(self, folder, program, *arguments, options=(), env=None, ranks=2):
+    def __init__(self, folder, program, *arguments, options=(), env=None, ranks=2, shell=()):
         folder.mkdir(exist_ok=True)
         self.folder = folder
         path = program if isinstance(program, Path) else TEST_PROGRAMS / f"watch_{program}"
@@ -22,7 +22,7 @@ class Job:
         env = {"SELVAGE_WATCH_STOP_AFTER": "1", "OMPI_MCA_orte_tmpdir_base": str(folder),
                **(env or {})}
         self.process = start(
-            SELVAGE, "watch", "--summary", "found.json", *options, "--",
+            *shell, SELVAGE, "watch", "--summary", "found.json", *options, "--",
             path, *arguments, cwd=folder, ranks=ranks, env=env)
 
     def verdicts(self):

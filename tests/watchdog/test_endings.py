@@ -7,11 +7,13 @@ from jobs import HERE, OWN_EXIT_CODE, STOPPED, Job, causes, places
 from launch import OPEN_MPI, SANITIZED, TEST_PROGRAMS, run
 
 ABSENT = ("absent-rank", [1])
+NOTE_EXIT_CODE = ("sh", "-c", '"$@"; code=$?; echo $code >>codes; exit $code', "sh")
 PATIENT = {"SELVAGE_WATCH_STOP_AFTER": "60"}
 
 
-def unwatched(folder, program, scenario):
-    return run(TEST_PROGRAMS / f"watch_{program}", scenario, cwd=folder, ranks=2)
+def first_exit_code(folder):
+    """That of the rank that ended first. MPICH's launcher sometimes gives another's instead."""
+    return int((folder / "codes").read_text().split()[0])
 
 
 def assert_placed(result, source, mark):
@@ -32,10 +34,12 @@ def test_a_program_keeps_its_own_handlers(tmp_path, when):
 
 
 def test_a_crash_inside_malloc_ends_the_job_as_it_would(tmp_path):
-    job = Job(tmp_path, "signals", "damaged_heap_unhandled", env=PATIENT)
-    plain = unwatched(tmp_path, "signals", "damaged_heap_unhandled")
+    job = Job(tmp_path / "watched", "signals", "damaged_heap_unhandled", env=PATIENT,
+              shell=NOTE_EXIT_CODE)
+    run(*NOTE_EXIT_CODE, TEST_PROGRAMS / "watch_signals", "damaged_heap_unhandled", cwd=tmp_path,
+        ranks=2)
     result = job.finish()
-    assert result.code == plain.code != 0
+    assert result.code != 0 and first_exit_code(job.folder) == first_exit_code(tmp_path) != 0
     assert_placed(result, "signals.c", "damaged_heap")
 
 
@@ -55,9 +59,11 @@ def test_a_crash_handler_that_waits_for_the_heap_does_not_hang_the_job(tmp_path)
     ("departures.cpp", "before_finalize", "assemble", STOPPED),
     ("departures.cpp", "nowhere", "assemble", None)])
 def test_a_rank_that_left_is_shown_where_it_left(tmp_path, source, scenario, mark, code):
-    result = Job(tmp_path, source.split(".")[0], scenario).finish()
+    result = Job(tmp_path, source.split(".")[0], scenario, shell=NOTE_EXIT_CODE).finish()
     assert_placed(result, source, mark)
-    assert code in (None, result.code)
+    if code is not None:
+        assert result.code != 0
+        assert code == (result.code if code == STOPPED else first_exit_code(tmp_path))
 
 
 def test_an_exception_that_was_dealt_with_is_not_blamed(tmp_path):
