@@ -20,7 +20,7 @@ foreach(binding module f08)
   target_link_libraries(check_${binding} PRIVATE MPI::MPI_Fortran OpenMP::OpenMP_Fortran)
   # MPICH's module declares no interfaces for buffers.
   target_compile_options(check_${binding} PRIVATE
-    "$<$<Fortran_COMPILER_ID:GNU>:-fallow-argument-mismatch>")
+    "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-fallow-argument-mismatch>")
 endforeach()
 
 file(GLOB reported CONFIGURE_DEPENDS reported/*)

@@ -6,7 +6,7 @@ function(watched_program name level)
   if(ARGV2 MATCHES "\\.[fF]90$")
     target_link_libraries(paths_${name} PRIVATE MPI::MPI_Fortran)
     target_compile_options(paths_${name} PRIVATE
-      "$<$<Fortran_COMPILER_ID:GNU>:-fallow-argument-mismatch;-ffree-line-length-none>")
+      "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-fallow-argument-mismatch;-ffree-line-length-none>")
     set_target_properties(paths_${name} PROPERTIES Fortran_MODULE_DIRECTORY modules-${name})
   else()
     target_link_libraries(paths_${name} PRIVATE MPI::MPI_C MPI::MPI_CXX)

@@ -13,7 +13,7 @@ foreach(binding header module f08)
   target_compile_definitions(watch_${binding} PRIVATE BINDING_${macro})
   # mpif.h declares no interfaces, and many constants that go unused.
   target_compile_options(watch_${binding} PRIVATE -O0
-    "$<$<Fortran_COMPILER_ID:GNU>:-w;-fallow-argument-mismatch;-ffree-line-length-none>")
+    "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-w;-fallow-argument-mismatch;-ffree-line-length-none>")
 endforeach()
 
 add_executable(watch_carrier carrier.cpp)
