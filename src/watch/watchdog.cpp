@@ -320,6 +320,12 @@ void Watchdog::lead() {
   }
   rounds::Judgement judgement = rounds::judge(job, recorder->rank, options().limits, told_);
   diagnose::Verdict& verdict = judgement.verdict;
+  // The records are out of date if this rank has moved since. A rank that has finished meanwhile
+  // does not answer, and would be taken for dead.
+  if (stopping_ || recorder->progress != progress_) {
+    verdict.outcome = Outcome::going_on;
+    verdict.silent.clear();
+  }
   verdict.kinds = kinds;
   job.stopped = verdict.outcome == Outcome::stopped;
   const std::string news = headline(judgement, own);

@@ -1,4 +1,5 @@
 /* Correct programs on two ranks that look hung to a careless watchdog. */
+#include <glob.h>
 #include <omp.h>
 #include <pthread.h>
 
@@ -186,6 +187,14 @@ static void busy_rank_later(void) {
   busy_rank();
 }
 
+/* Rank 1 finishes as soon as rank 0 asks how it is, too soon for its watchdog to answer. */
+static void ends_when_asked(void) {
+  glob_t found;
+  for (; rank == 1 && glob("selvage-records/*/round-1", 0, NULL, &found) != 0; usleep(200))
+    MPI_Barrier(MPI_COMM_SELF);
+  exchange();
+}
+
 /* Rank 2 is sent a message that it never receives, and rank 3 leaves a request open. */
 static void faults_that_finish(void) {
   MPI_Request request;
@@ -207,6 +216,7 @@ int main(int argc, char** argv) {
                                 SCENARIO(absolute_addresses),
                                 SCENARIO(busy_rank),
                                 SCENARIO(busy_rank_later),
+                                SCENARIO(ends_when_asked),
                                 SCENARIO(faults_that_finish),
                                 {0}};
   return run_scenario(argc, argv, scenarios);

@@ -60,6 +60,14 @@ def test_only_the_plain_deadlock_is_found(tmp_path, scenario, options, env):
     assert_unharmed(result)
 
 
+def test_a_job_that_finishes_during_a_round_is_not_stopped(tmp_path):
+    twin = Job(tmp_path / "twin", "patient", "ends_when_asked", "hung", options=TIMEOUT)
+    result = Job(tmp_path, "patient", "ends_when_asked", options=TIMEOUT, env=OWN_CODE).finish()
+    assert_stopped(twin.finish(), BOTH)
+    assert_unharmed(result)
+    assert "selvage:" not in result.stderr
+
+
 def spoil_records(job):
     """Puts a file in the place of the records' folder, which not even root can write below."""
     records = job.folder / "selvage-records"
