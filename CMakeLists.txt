@@ -42,6 +42,12 @@ endforeach()
 if(SELVAGE_HALO)
   include(SelvageConsumers)
   include(SelvageInstall)
+else()
+  # Someone is waiting with a hang, and much of this build would go to reading these.
+  foreach(target diagnose profile watch)
+    target_precompile_headers(selvage_${target} PRIVATE <algorithm> <deque> <filesystem> <functional>
+      <list> <map> <memory> <mutex> <optional> <set> <span> <thread> <unordered_map> <vector> <fmt/core.h>)
+  endforeach()
 endif()
 
 if(SELVAGE_TESTS)
