@@ -172,10 +172,20 @@ bool is_optimised(const std::string& producer) {
          (flag != std::string::npos && producer.compare(flag, 4, " -O0") != 0);
 }
 
+// Clang writes no index of its units, which is all that libdw's own search reads.
+Dwarf_Die* unit_at(Dwfl_Module* module, std::uintptr_t address, Dwarf_Addr& bias) {
+  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
+  if (unit != nullptr) return unit;
+  do {
+    unit = dwfl_module_nextcu(module, unit, &bias);
+  } while (unit != nullptr && dwarf_haspc(unit, address - bias) != 1);
+  return unit;
+}
+
 std::optional<Allocation> local_variable_in(const Frame& frame) {
   Dwfl_Module* module = module_at(frame.call);
   Dwarf_Addr bias = 0;
-  Dwarf_Die* unit = module != nullptr ? dwfl_module_addrdie(module, frame.call, &bias) : nullptr;
+  Dwarf_Die* unit = module != nullptr ? unit_at(module, frame.call, bias) : nullptr;
   if (unit == nullptr) return std::nullopt;
   const std::string producer = text_of(unit, DW_AT_producer);
   Search search{frame, frame.call - bias, is_optimised(producer), {}, frame.top};
