@@ -55,7 +55,8 @@ def assert_as_marked(summary, expected):
 
 def assert_silent(result):
     assert result.ok().stdout == "done\n"
-    assert result.stderr == ""
+    # These jobs have a second of patience, and a busy machine can really stall one for that long.
+    assert re.sub(r"selvage: rank \d+ has waited .* The job goes on .*\n", "", result.stderr) == ""
     assert result.summary["findings"] == result.summary["hints"] == []
 
 

@@ -85,7 +85,10 @@ static void poll_tightly(int last_tag, int last_count) {
   if (rank == 1) MPI_Send(out, 1, MPI_DOUBLE, 0, IDLE, WORLD);
   MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
 }
-static void polled(void) { poll_tightly(4 * POLLS, 1); }
+static void polled(void) {
+  poll_tightly(4 * POLLS, 1);
+  MPI_Barrier(WORLD); /* or a wildcard takes a message of the next scenario */
+}
 static void polled_for_other_tag(void) { poll_tightly(77, 1); }
 static void polled_for_too_little(void) { poll_tightly(4 * POLLS, 2); }
 

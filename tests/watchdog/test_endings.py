@@ -26,7 +26,7 @@ def assert_placed(result, source, mark):
 def test_a_program_keeps_its_own_handlers(tmp_path, when):
     twin = Job(tmp_path / "twin", "signals", "handles_own_signals", "hung", env={when: "1"})
     result = Job(tmp_path, "signals", "handles_own_signals",
-                 env={when: "1", "OWN_EXIT_CODE": "1"}).finish()
+                 env={when: "1", "OWN_EXIT_CODE": "1", **PATIENT}).finish()
     stopped = twin.finish()
     assert (result.code, result.stdout, causes(result)) == (OWN_EXIT_CODE, "done\n", [])
     assert "selvage:" not in result.stderr
