@@ -80,6 +80,9 @@ void on_mpi_error(MPI_Comm* comm, int* error, ...) {
   if (active) checks::note_rejection(*error);
   REAL(Error_string)(error_class, text, &length);
   save_records(Ending::mpi_error, fmt::format("met a fatal MPI error ({})", text).c_str());
+  // At this level MPICH calls a handler with its own lock held, and fails an assertion in
+  // MPI_Abort.
+  if (recorder->thread_level == diagnose::thread_multiple) ask_launcher_to_abort(error_class);
   REAL(Abort)(*comm == MPI_COMM_NULL ? MPI_COMM_WORLD : *comm, error_class);
 }
 

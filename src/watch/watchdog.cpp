@@ -32,16 +32,9 @@ namespace {
 
 constexpr int tick_milliseconds = 50;
 
-// When one rank exits, MPICH's launcher kills the rest and reports their signal, unless it is told
-// the job's exit code in the PMI-1 protocol, as MPI_Abort tells it.
 void exit_hung() {
   const int code = static_cast<int>(ExitCode::hung);
-  const char* launcher = std::getenv("PMI_FD");
-  if (launcher != nullptr && std::getenv("MPI_LOCALNRANKS") != nullptr) {
-    nap(0.2);  // for the diagnosis to be passed on first
-    const std::string request = fmt::format("cmd=abort exitcode={}\n", code);
-    if (::send(std::atoi(launcher), request.data(), request.size(), MSG_NOSIGNAL) > 0) nap(0.9);
-  }
+  ask_launcher_to_abort(code);
   syscall(SYS_exit_group, code);
 }
 
@@ -54,6 +47,14 @@ std::string headline(const rounds::Judgement& judgement, const diagnose::Record&
 }
 
 }  // namespace
+
+void ask_launcher_to_abort(int code) {
+  const char* launcher = std::getenv("PMI_FD");
+  if (launcher == nullptr || std::getenv("MPI_LOCALNRANKS") == nullptr) return;
+  nap(0.2);  // for the diagnosis to be passed on first
+  const std::string request = fmt::format("cmd=abort exitcode={}\n", code);
+  if (::send(std::atoi(launcher), request.data(), request.size(), MSG_NOSIGNAL) > 0) nap(0.9);
+}
 
 void nap(double seconds) {
   const auto whole = static_cast<time_t>(seconds);

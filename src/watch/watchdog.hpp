@@ -126,6 +126,10 @@ void print(const std::string& text);
 // Prints the findings of one kind as warnings.
 void warn(diagnose::Kind kind, const std::vector<diagnose::Finding>& findings);
 
+// When one rank exits, MPICH's launcher kills the rest and reports their signal, unless it is told
+// the job's exit code in the PMI-1 protocol, as MPI_Abort tells it. Under others this does nothing.
+void ask_launcher_to_abort(int code);
+
 // Safe in a signal handler.
 void nap(double seconds);
 

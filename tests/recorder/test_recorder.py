@@ -55,6 +55,7 @@ def test_faulty_twins_are_named(tmp_path, scenario, options, kind, ranks):
     result = watch(scenario, cwd=tmp_path, options=options)
     found = findings(tmp_path)
     assert found and found[0][0] == kind and ranks <= set(found[0][1]), result.stderr
+    assert "Assertion failed" not in result.stderr
 
 
 def test_only_a_profile_records_every_repeat_of_a_poll(tmp_path):
