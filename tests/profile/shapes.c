@@ -7,11 +7,11 @@
 
 #define ROUTINE __attribute__((noinline)) static
 
-enum { steps = 30, n = 128, room = 4 * n, most_ranks = 64 };
+enum { n = 128, room = 4 * n, most_ranks = 64 };
 static int rank, size, extents[2], at[2], periodic, beside[4], around[8];
 static double u[n + 2][n + 2], out[8][room], in[8][room];
 static long messages_to[most_ranks], bytes_to[most_ranks];
-static volatile int sides = 4, three = 3; /* keeps loops as loops */
+static volatile int steps = 30, sides = 4, three = 3; /* keeps loops as loops */
 static volatile double sink;
 static MPI_Comm cart, reversed;
 
