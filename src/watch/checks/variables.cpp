@@ -5,8 +5,10 @@
 #include <unwind.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "watch/checks/allocations.hpp"
@@ -26,7 +28,6 @@ constexpr int stack_register = 31;
 struct Frame {
   std::uintptr_t address = 0;
   std::uintptr_t call = 0;
-  std::uintptr_t bottom = 0;
   std::uintptr_t frame_pointer = 0;
   std::uintptr_t top = 0;  // the canonical frame address, once the frame is found
 };
@@ -41,7 +42,7 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* search) {
     if (frame.call != 0) frame.top = bottom;
     return _URC_END_OF_STACK;
   }
-  frame = {frame.address, returns - 1, bottom, _Unwind_GetGR(context, frame_pointer_register)};
+  frame = {frame.address, returns - 1, _Unwind_GetGR(context, frame_pointer_register)};
   return _URC_NO_REASON;
 }
 
@@ -91,11 +92,47 @@ const Dwarf_Op* fixed_location(Dwarf_Die* die, int name) {
   return fixed && count == 1 ? operations : nullptr;
 }
 
+// How far the stack pointer is below the frame's top at `address`, which then moves on to where
+// that may change. 0 if it is not known.
+Dwarf_Word next_depth(Dwarf_CFI* table, Dwarf_Addr& address) {
+  Dwarf_Frame* row = nullptr;
+  if (dwarf_cfi_addrframe(table, address, &row) != 0) return 0;
+  Dwarf_Op* rule = nullptr;
+  std::size_t count = 0;
+  const bool known = dwarf_frame_info(row, nullptr, &address, nullptr) >= 0 &&
+                     dwarf_frame_cfa(row, &rule, &count) == 0 && count == 1 &&
+                     rule->atom == DW_OP_bregx && rule->number == stack_register;
+  const Dwarf_Word depth = known ? rule->number2 : 0;
+  std::free(row);
+  return depth;
+}
+
+// Clang counts from the stack pointer as the prologue left it, which is not where it is during a
+// call with arguments on the stack. The prologue ends with its first step that is larger than a
+// push, and only pushes may lie between that depth and the call's. 0 in any other case.
+std::uintptr_t stack_after_prologue(Dwarf_Die* function, const Frame& frame) {
+  Dwarf_Addr bias = 0;
+  Dwarf_Addr address = 0;
+  Dwarf_CFI* table = dwfl_module_eh_cfi(module_at(frame.call), &bias);
+  if (table == nullptr || dwarf_lowpc(function, &address) != 0) return 0;
+  Dwarf_Word depth = 0;
+  Dwarf_Word after_prologue = 0;
+  Dwarf_Word before_pushes = 0;
+  while (address <= frame.call - bias) {
+    const Dwarf_Word earlier = std::exchange(depth, next_depth(table, address));
+    if (depth == 0) return 0;
+    if (depth == earlier || depth == earlier + sizeof(void*)) continue;
+    before_pushes = depth;
+    if (after_prologue == 0 && depth > earlier) after_prologue = depth;
+  }
+  return after_prologue != 0 && after_prologue == before_pushes ? frame.top - after_prologue : 0;
+}
+
 std::uintptr_t frame_base(Dwarf_Die* function, const Frame& frame) {
   const Dwarf_Op* base = fixed_location(function, DW_AT_frame_base);
   if (base == nullptr) return 0;
   if (base->atom == DW_OP_reg0 + frame_pointer_register) return frame.frame_pointer;
-  if (base->atom == DW_OP_reg0 + stack_register) return frame.bottom;
+  if (base->atom == DW_OP_reg0 + stack_register) return stack_after_prologue(function, frame);
   return base->atom == DW_OP_call_frame_cfa ? frame.top : 0;
 }
 
