@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "diagnose/analyses.hpp"
 
@@ -35,24 +36,25 @@ std::string omission_phrase(const Evidence& evidence, int rank, const Omission& 
   return text;
 }
 
-std::string leak_message(const Evidence& evidence, const Record& record, int index) {
+std::string leak_message(const Evidence& evidence, const Record& record, int index,
+                         const Site& whole) {
   const Site& site = record.sites[index];
   std::string text =
       fmt::format("Rank {} has {} from {} that nothing has completed, after {} there{}",
-                  record.rank, counted(site.open, "request"), evidence.line(record.rank, index),
-                  counted(site.calls, "call"), step_phrase(record.step, record.stage));
+                  record.rank, counted(whole.open, "request"), evidence.line(record.rank, index),
+                  counted(whole.calls, "call"), step_phrase(record.step, record.stage));
   if (record.ending == Ending::finalize) text += ", and has reached MPI_Finalize";
   text += '.';
-  if (site.open > 2) {
+  if (whole.open > 2) {
     text +=
-        fmt::format(" They grow by {:.3g} per call", static_cast<double>(site.open) / site.calls);
+        fmt::format(" They grow by {:.3g} per call", static_cast<double>(whole.open) / whole.calls);
     const double span = site.oldest_age - site.newest_age;
-    text += span > 0.25 ? fmt::format(", {:.0f} per second.", site.open / span) : ".";
+    text += span > 0.25 ? fmt::format(", {:.0f} per second.", whole.open / span) : ".";
   }
   const auto example = std::find_if(record.open.begin(), record.open.end(),
                                     [&](const Operation& open) { return open.site == index; });
   if (example != record.open.end() && example->peer != no_peer) {
-    text += fmt::format(" {} {}.", site.open > 1 ? "One is" : "It is",
+    text += fmt::format(" {} {}.", whole.open > 1 ? "One is" : "It is",
                         evidence.operation(record.rank, *example));
   }
   text += omission_phrase(evidence, record.rank, site.omission);
@@ -61,6 +63,20 @@ std::string leak_message(const Evidence& evidence, const Record& record, int ind
                         evidence.position(record.rank));
   }
   return text;
+}
+
+// By key. A compiler may have copied a call, as in an unrolled loop, and the copies count as one.
+std::map<std::string, Site> open_sites(const Evidence& evidence, const Record& record) {
+  std::map<std::string, Site> sites;
+  for (int index = 0; index < std::ssize(record.sites); ++index) {
+    const Site& copy = record.sites[index];
+    if (copy.open == 0 && !copy.piling) continue;
+    const auto [whole, first] = sites.try_emplace(evidence.key(record.rank, index), copy);
+    if (first) continue;
+    whole->second.open += copy.open;
+    whole->second.calls += copy.calls;
+  }
+  return sites;
 }
 
 void find_leaks(const Evidence& evidence, const Record& record, Findings& findings) {
@@ -73,18 +89,21 @@ void find_leaks(const Evidence& evidence, const Record& record, Findings& findin
       leaking.push_back(index);
     }
   }
+  if (leaking.empty()) return;
+  const std::map<std::string, Site> whole = open_sites(evidence, record);
   std::stable_sort(leaking.begin(), leaking.end(),
                    [&](int a, int b) { return record.sites[a].open > record.sites[b].open; });
   for (const int index : leaking) {
+    const std::string key = evidence.key(record.rank, index);
     findings.add({Kind::request_leak,
                   {record.rank},
-                  leak_message(evidence, record, index),
+                  leak_message(evidence, record, index, whole.at(key)),
                   "Pass every request to MPI_Wait or MPI_Waitall, those of sends too, before its "
                   "buffer or its variable is used again. A request holds memory in the library "
                   "until then, even if the message has arrived.",
                   {evidence.path(record.rank, index, "started it"),
                    evidence.path(record.rank, record.sites[index].omission.wait, "left it out")}},
-                 evidence.key(record.rank, index));
+                 key);
   }
 }
 

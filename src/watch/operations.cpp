@@ -10,6 +10,8 @@ namespace selvage::watch {
 namespace {
 
 constexpr std::int64_t pile = 8192;
+constexpr std::int64_t spread_pile = 2 * pile;
+constexpr std::int64_t requests_between_looks = 256;
 constexpr int rises_in_a_pile = 8;
 
 bool is_message(const Operation& operation) {
@@ -127,13 +129,30 @@ void finish_wildcard(const Operation& receive, const MPI_Status* status) {
   recorder->note(EventKind::receive_chosen, resolved);
 }
 
+// A leak may be spread over many paths, as by an unrolled loop. The fullest then stands for all.
+[[gnu::cold]] void look_for_spread_pile() {
+  std::int64_t together = 0;
+  Site* fullest = nullptr;
+  for (Site& site : recorder->sites) {
+    if (site.piling) return;
+    if (site.rises < rises_in_a_pile) continue;
+    together += site.open;
+    if (fullest == nullptr || site.open > fullest->open) fullest = &site;
+  }
+  if (together >= spread_pile) fullest->piling = recorder->alerts = true;
+}
+
 void note_growth(Site& site) {
+  static std::int64_t next_look = spread_pile;
   site.peak = site.open;
   if (site.progress_at_peak != recorder->progress && site.rises < rises_in_a_pile) ++site.rises;
   site.progress_at_peak = recorder->progress;
   if (!site.piling && site.open >= pile && site.rises == rises_in_a_pile) {
     site.piling = recorder->alerts = true;
   }
+  if (recorder->open_requests < next_look) return;
+  next_look = recorder->open_requests + requests_between_looks;
+  look_for_spread_pile();
 }
 
 void note_closed(Site& site) {

@@ -32,6 +32,14 @@ static void long_leak(void) {
   }
 }
 
+/* No one path has 8192 open. */
+static void unrolled_leak(void) {
+  for (int step = 0; step < 2500; ++step) {
+    if (step == 2200) fprintf(stderr, "step 2200\n");
+    EIGHT_TIMES(leak_for(1, 1));
+  }
+}
+
 static void forgotten_receive(void) {
   MPI_Request request;
   if (rank == 1) MPI_Irecv(in, 1, MPI_INT, 0, 0, WORLD, &request); /* at: forgotten_receive */
@@ -243,6 +251,7 @@ int main(int argc, char** argv) {
   const Scenario scenarios[] = {SCENARIO(leak),
                                 SCENARIO(large_leak),
                                 SCENARIO(long_leak),
+                                SCENARIO(unrolled_leak),
                                 SCENARIO(forgotten_receive),
                                 SCENARIO(strided_reuse),
                                 SCENARIO(cancelled_send),

@@ -10,6 +10,9 @@
 #define SCENARIO(name) \
   { #name, name }
 
+/* As a compiler unrolls a loop: eight calls, all at one line. */
+#define EIGHT_TIMES(call) (call, call, call, call, call, call, call, call)
+
 enum { LARGE = 1 << 16 }; /* doubles; no library buffers as many */
 
 typedef struct {

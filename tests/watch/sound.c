@@ -255,6 +255,26 @@ static void piles_then_completes(void) {
   MPI_Waitall(9000, requests, MPI_STATUSES_IGNORE);
 }
 
+static void send_early(MPI_Request* request) {
+  MPI_Isend(out, 1, MPI_DOUBLE, rank, 0, WORLD, request);
+  MPI_Recv(in, 1, MPI_DOUBLE, rank, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+/* Each step's sends grow in number, beside many receives that were posted once. */
+static void batches_beside_a_pool(void) {
+  enum { POOL = 17000, BATCH = 800 };
+  static MPI_Request pool[POOL];
+  MPI_Request batch[BATCH];
+  for (int index = 0; index < POOL; ++index)
+    MPI_Irecv(in + 1 + index, 1, MPI_DOUBLE, 0, 6, MPI_COMM_SELF, &pool[index]);
+  for (int step = 0; step < 3; ++step) {
+    for (MPI_Request* request = batch; request < batch + BATCH;) EIGHT_TIMES(send_early(request++));
+    MPI_Waitall(BATCH, batch, MPI_STATUSES_IGNORE);
+  }
+  for (int index = 0; index < POOL; ++index) MPI_Send(out, 1, MPI_DOUBLE, 0, 6, MPI_COMM_SELF);
+  MPI_Waitall(POOL, pool, MPI_STATUSES_IGNORE);
+}
+
 static void note_signal(int signal) { in[0] = signal; }
 
 /* The last rank keeps the others waiting until the test makes a file. */
@@ -286,6 +306,7 @@ int main(int argc, char** argv) {
                                 SCENARIO(windows_and_files),
                                 SCENARIO(completed_in_finalize),
                                 SCENARIO(piles_then_completes),
+                                SCENARIO(batches_beside_a_pool),
                                 SCENARIO(slow_rank),
                                 SCENARIO(busy_rank),
                                 {0}};

@@ -63,6 +63,15 @@ def test_a_leak_is_reported_early_and_counted_past_the_cap(tmp_path):
     assert causes(diagnose(tmp_path)) == [("request-leak", [0])]
 
 
+def test_a_leak_that_is_spread_over_many_paths_is_reported_early_as_one(tmp_path):
+    job = watch("faulty", "unrolled_leak", cwd=tmp_path, ranks=1).ok()
+    early, late = job.stderr.split("step 2200")
+    assert early.count("request-leak") == 1 and marked_lines("faulty", "leak")[0] in early
+    assert "20000 requests" in late
+    assert causes(diagnose(tmp_path)) == [("request-leak", [0])]
+    assert watch("sound", "batches_beside_a_pool", cwd=tmp_path, ranks=1).ok().stderr == ""
+
+
 @pytest.mark.skipif(not OPEN_MPI, reason="only Open MPI's pool of requests can be bounded")
 def test_a_leak_explains_the_hang_that_it_causes(tmp_path):
     job = watch("faulty", "large_leak", cwd=tmp_path, ranks=2, options=HANGS,
