@@ -18,7 +18,9 @@ function(selvage_require_exact_arithmetic language probe)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
   set(CMAKE_TRY_COMPILE_CONFIGURATION ${CMAKE_BUILD_TYPE})
   get_directory_property(inherited COMPILE_OPTIONS)
+  get_directory_property(inherited_for_link LINK_OPTIONS)
   list(FILTER inherited EXCLUDE REGEX "[$<>]")
+  list(FILTER inherited_for_link EXCLUDE REGEX "[$<>]")
   string(STRIP "${CMAKE_${language}_FLAGS} ${CMAKE_${language}_FLAGS_${type}} ${CMAKE_EXE_LINKER_FLAGS}" flags)
   if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
     message(WARNING "The ${language} compiler's arithmetic is not checked, since nothing that it "
@@ -27,7 +29,7 @@ function(selvage_require_exact_arithmetic language probe)
   endif()
   try_run(failed built SOURCES "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/arithmetic/${probe}" NO_CACHE
           CMAKE_FLAGS "-DCMAKE_${language}_FLAGS_${type}=${CMAKE_${language}_FLAGS_${type}}"
-          COMPILE_DEFINITIONS ${inherited} ${ARGN} LINK_OPTIONS ${ARGN}
+          COMPILE_DEFINITIONS ${inherited} ${ARGN} LINK_OPTIONS ${inherited_for_link} ${ARGN}
           COMPILE_OUTPUT_VARIABLE log RUN_OUTPUT_STDOUT_VARIABLE liberties
           RUN_OUTPUT_STDERR_VARIABLE complaints)
   if(NOT built)
