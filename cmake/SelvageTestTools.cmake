@@ -9,6 +9,7 @@ function(selvage_python_serves_tests result candidate)
 endfunction()
 
 find_package(GTest QUIET)
+find_package(OpenMP QUIET COMPONENTS C Fortran)
 # Debian's Python packages serve Debian's interpreter, which need not be the first on the path.
 find_program(SELVAGE_PYTHON python3 HINTS "$ENV{CONDA_PREFIX}/bin" /usr/bin
              VALIDATOR selvage_python_serves_tests)
@@ -16,6 +17,9 @@ find_program(SELVAGE_PYTHON python3 HINTS "$ENV{CONDA_PREFIX}/bin" /usr/bin
 set(missing_test_tools "")
 if(NOT GTest_FOUND)
   list(APPEND missing_test_tools "GoogleTest")
+endif()
+if(NOT OpenMP_C_FOUND OR NOT OpenMP_Fortran_FOUND)
+  list(APPEND missing_test_tools "OpenMP for C and Fortran")
 endif()
 if(NOT SELVAGE_PYTHON)
   list(APPEND missing_test_tools "a python3 with pytest, numpy and h5py")

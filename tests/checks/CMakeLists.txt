@@ -1,5 +1,3 @@
-find_package(OpenMP REQUIRED COMPONENTS Fortran)
-
 # Optimised, as a production code is. The compiler must not warn of the faults.
 function(checked_program name)
   add_executable(check_${name} ${ARGN})

@@ -1,5 +1,3 @@
-find_package(OpenMP REQUIRED COMPONENTS C)
-
 # Optimised, as a production code is.
 foreach(source patient.c signals.c departures.cpp stops.f90)
   cmake_path(GET source STEM program)
