@@ -1,11 +1,12 @@
 """Programs written after public bug reports. Each one's first comment says what is wrong."""
 
+import json
 import os
 
 import pytest
 
-from checking import lines_with, places, read_until, running, snapshot_when, watch
-from launch import SANITIZED
+from checking import lines_with, places, read_until, running, snapshot_when, start_watched, watch
+from launch import SANITIZED, finish
 
 
 def assert_first(entries, kind, ranks, source, *patterns):
@@ -49,9 +50,18 @@ def test_gatherv_displacement_overflow(tmp_path):
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer has an allocator of its own")
 def test_real8_for_integer_buffers(tmp_path):
-    findings = watch(tmp_path, "real8_for_integer_buffers", strict=True).summary["findings"]
-    message = assert_first(findings, "invalid-argument", [0, 1], "real8_for_integer_buffers.f90",
-                           "MPI_Irecv")
+    source = "real8_for_integer_buffers.f90"
+    [(_, line)] = lines_with(f"reported/{source}", r"MPI_Irecv\(")
+    # The warning comes first. Then the overrun may ruin the record, in about one run of fifty.
+    for _ in range(4):
+        job = finish(start_watched(tmp_path, "real8_for_integer_buffers", strict=True))
+        assert f"MPI_Irecv at {source}:{line} (halo_mask), 400 of MPI_REAL8 take" in job.stderr
+        summary = tmp_path / "found.json"
+        findings = json.loads(summary.read_text())["findings"] if summary.exists() else []
+        if ({(one["kind"], *one["ranks"]) for one in findings} == {("invalid-argument", 0, 1)}
+                and (source, line) in places(findings[0])):
+            break
+    message = assert_first(findings, "invalid-argument", [0, 1], source, "MPI_Irecv")
     assert "3200 bytes" in message and "1600 bytes" in message
     assert {finding["kind"] for finding in findings} == {"invalid-argument"}
 
