@@ -15,14 +15,18 @@ export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none
 trap '((BASH_SUBSHELL > 0)) || echo "FAILED: $BASH_COMMAND; see $work" >&2' ERR
 set -E
 
+enter_empty_work_folder() {
+  rm -rf "$work"
+  mkdir -p "$work"
+  cd "$work" || exit
+}
+
 # begin_check [PACKAGE-GROUP...]
 begin_check() {
   install_packages checks "$@"
   # shellcheck disable=SC2119
   set_up >/dev/null
-  rm -rf "$work"
-  mkdir -p "$work"
-  cd "$work" || exit
+  enter_empty_work_folder
 }
 
 # expect DESCRIPTION COMMAND... ends the check unless the command succeeds.
