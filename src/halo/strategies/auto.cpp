@@ -66,6 +66,11 @@ Candidate enter(const StrategyInfo& info, Pattern pattern, std::size_t trial) {
   return candidate;
 }
 
+// Short exchanges tie within a tick of the clock; the first in the registry then wins.
+Candidate& fastest(std::vector<Candidate>& candidates) {
+  return *std::ranges::min_element(candidates, {}, &Candidate::seconds);
+}
+
 // Collective. Candidates take turns, and each keeps its best time: noise only ever adds.
 // Times are the slowest rank's, so every rank takes the same decisions.
 Candidate& race(std::vector<Candidate>& candidates, const Pattern& pattern) {
@@ -74,16 +79,14 @@ Candidate& race(std::vector<Candidate>& candidates, const Pattern& pattern) {
     longest = std::max({longest, peer.send_count, peer.receive_count});
   }
   std::vector<double> scratch(longest);
-  Candidate* best = &candidates.front();
   for (int round = 0; round < rounds; ++round) {
     for (Candidate& candidate : candidates) {
-      if (round >= 2 && candidate.seconds > hopeless * best->seconds) continue;
+      if (round >= 2 && candidate.seconds > hopeless * fastest(candidates).seconds) continue;
       const double seconds = time_batch(*candidate.strategy, pattern, candidate.batch(), scratch);
       candidate.seconds = std::min(candidate.seconds, seconds);
-      if (candidate.seconds < best->seconds) best = &candidate;
     }
   }
-  return *best;
+  return fastest(candidates);
 }
 
 }  // namespace
