@@ -3,7 +3,6 @@
 name: selvage
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - c-compiler
   - cxx-compiler
