@@ -19,6 +19,7 @@ static_assert(std::size(kind_names) == static_cast<std::size_t>(Kind::placement)
 
 // Leaves out what differs between ranks that are in the same place.
 std::string state(const Evidence& evidence, const Record& record) {
+  if (record.threads.empty() && record.ending == Ending::crash) return record.ending_detail;
   std::vector<std::string> places;
   for (const Thread& thread : record.threads) {
     if (thread.activity == Activity::outside) continue;

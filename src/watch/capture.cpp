@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/stopwatch.hpp"
+#include "watch/checks/breaches.hpp"
 #include "watch/checks/hooks.hpp"
 #include "watch/recorder.hpp"
 
@@ -193,7 +194,7 @@ diagnose::Communicator stored(const Communicator& own) {
           own.locks};
 }
 
-void copy_state(diagnose::Record& record) {
+void copy_identity(diagnose::Record& record) {
   record.job = recorder->job;
   record.rank = recorder->rank;
   record.size = recorder->size;
@@ -203,16 +204,21 @@ void copy_state(diagnose::Record& record) {
   record.step = recorder->step;
   record.stage = recorder->stage;
   record.tag_limit = recorder->tag_limit;
-  record.faults = recorder->faults;
-  record.usage = checks::stored_usage();
   record.thread_level = recorder->thread_level;
   record.modules = recorder->modules.all();
+}
+
+void copy_state(diagnose::Record& record) {
+  copy_identity(record);
+  record.faults = recorder->faults;
+  record.usage = checks::stored_usage();
   record.calls = recorder->calls;
   for (const Site& site : recorder->sites) {
     record.sites.push_back(stored(site));
     record.transitions.insert(record.transitions.end(), site.transitions.begin(),
                               site.transitions.end());
   }
+  checks::store_breaches(record);
   for (const Communicator& own : recorder->communicators.all())
     record.communicators.push_back(stored(own));
   copy_operations(record);
@@ -228,6 +234,33 @@ void copy_state(diagnose::Record& record) {
   put_in_order(record.events, &diagnose::Event::serial);
 }
 
+void copy_breaches(diagnose::Record& record) {
+  copy_identity(record);
+  checks::store_breaches(record);
+  std::erase_if(record.usage.misuses, [](const diagnose::Misuse& misuse) {
+    return misuse.other_rank < 0 && misuse.other_site != diagnose::no_site;
+  });
+  record.open_complete = false;
+}
+
+diagnose::Record capture_with(void (&copy)(diagnose::Record&), bool desperate) {
+  diagnose::Record record;
+  bool held = false;
+  for (const Stopwatch watch; !held && !(desperate && watch.seconds() > 0.3);) {
+    held = !recorder->locked.exchange(true, std::memory_order_acquire);
+    if (!held) sched_yield();
+  }
+  copy(record);
+  if (held) recorder->locked.store(false, std::memory_order_release);
+
+  char host[256] = "";
+  gethostname(host, sizeof host - 1);
+  record.host = host;
+  std::error_code ignored;
+  record.network = std::filesystem::read_symlink("/proc/self/ns/net", ignored);
+  return record;
+}
+
 }  // namespace
 
 double longest_wait() {
@@ -239,22 +272,10 @@ double longest_wait() {
   return longest;
 }
 
-diagnose::Record capture(bool desperate) {
-  diagnose::Record record;
-  bool held = false;
-  for (const Stopwatch watch; !held && !(desperate && watch.seconds() > 0.3);) {
-    held = !recorder->locked.exchange(true, std::memory_order_acquire);
-    if (!held) sched_yield();
-  }
-  copy_state(record);
-  if (held) recorder->locked.store(false, std::memory_order_release);
+diagnose::Record capture(bool desperate) { return capture_with(copy_state, desperate); }
 
-  char host[256] = "";
-  gethostname(host, sizeof host - 1);
-  record.host = host;
-  std::error_code ignored;
-  record.network = std::filesystem::read_symlink("/proc/self/ns/net", ignored);
-  return record;
+diagnose::Record capture_after_crash() {
+  return capture_with(checks::heap_is_at_risk ? copy_breaches : copy_state, true);
 }
 
 }  // namespace selvage::watch

@@ -221,7 +221,8 @@ diagnose::Record Watchdog::record(const Farewell* farewell) const {
   };
   const bool at_rest = farewell == nullptr && idle() > 0;
   const std::int64_t started = at_rest ? operations_started() : 0;
-  diagnose::Record own = capture(farewell != nullptr);
+  const bool crashed = farewell != nullptr && farewell->ending == Ending::crash;
+  diagnose::Record own = crashed ? capture_after_crash() : capture(farewell != nullptr);
   own.may_move = at_rest ? reason_to_move(own, started) : "has just moved";
   own.round = round_;
   own.timeout = options().limits.timeout;

@@ -204,6 +204,19 @@ SCENARIO(overrun_ruins_stack) {
   agree_on_step();
 }
 
+// The allocator ends one rank so when it finds the heap damaged, and the others wait for that rank.
+SCENARIO(crash_after_short_buffer) {
+  double* heap = allocate(100 * sizeof(double));
+  EACH_STEP(3) {
+    // finds invalid-argument on 1: The rank then crashed with SIGABRT
+    receive_up_to(heap, EITHER(rank == 1 ? 200 : 100, 100), MPI_DOUBLE);
+    if (faulty && rank == 1 && step == 1) abort();
+    receive_up_to(heap, 100, MPI_DOUBLE);
+    agree_on_step();
+  }
+  release(heap);
+}
+
 SCENARIO(types_of_variables) {
   int cells[100];
   MPI_Datatype column = column_type(4, EITHER(0, 2));

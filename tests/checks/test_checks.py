@@ -1,5 +1,6 @@
 """Faulty scenarios give the findings that their comments state, and their twins give none."""
 
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -87,6 +88,7 @@ FAULTY = [
     ("c", 2, True, "overrun_ruins_stack"),
     ("c", 2, True, "shares_disagree"),
     ("c", 3, False, "report_of_next_round"),
+    ("c", 3, True, "crash_after_short_buffer"),
     *[(binding, *job) for binding in ("module", "f08") for job in [
         (2, False, FORTRAN),
         (2, False, "put_without_epoch rank_past_the_wall"),
@@ -99,7 +101,7 @@ LEGAL = ("only_the_root_reads in_place between_groups nothing_to_move absolute_a
          "errors_that_return every_kind_of_epoch dynamic_window walls_of_a_grid")
 # The sanitizer has an allocator of its own, and ends a program that uses freed memory.
 NOT_SANITIZED = {MEMORY, FORTRAN_STRICT, "freed_communicator", "unset_datatype",
-                 "overrun_ruins_stack"}
+                 "overrun_ruins_stack", "crash_after_short_buffer"}
 
 
 @pytest.mark.parametrize("program, ranks, strict, names",
@@ -107,6 +109,15 @@ NOT_SANITIZED = {MEMORY, FORTRAN_STRICT, "freed_communicator", "unset_datatype",
 def test_fault_is_named(tmp_path, program, ranks, strict, names):
     result = watch(tmp_path, program, "faulty", *names.split(), ranks=ranks, strict=strict)
     assert_as_marked(result.summary, marks(program, names.split()))
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer has an allocator of its own")
+def test_record_of_a_crash_takes_nothing_from_a_heap_at_risk(tmp_path):
+    result = watch(tmp_path, "c", "faulty", "crash_after_short_buffer", ranks=4, strict=True)
+    assert_as_marked(result.summary, marks("c", ["crash_after_short_buffer"]))
+    assert "rank 1: crashed with SIGABRT" in result.summary["states"]
+    records = [json.loads(path.read_text()) for path in tmp_path.glob("records/*/rank-*.json")]
+    assert {record["rank"] for record in records if record.get("communicators")} == {0, 2, 3}
 
 
 @pytest.mark.parametrize("strict", [False, True])

@@ -52,13 +52,17 @@ def test_gatherv_displacement_overflow(tmp_path):
 def test_real8_for_integer_buffers(tmp_path):
     source = "real8_for_integer_buffers.f90"
     [(_, line)] = lines_with(f"reported/{source}", r"MPI_Irecv\(")
-    # The warning comes first. Then the overrun may ruin the record, in about one run of fifty.
-    for _ in range(4):
-        job = finish(start_watched(tmp_path, "real8_for_integer_buffers", strict=True))
+    # The warning comes first. The overrun may then ruin the record of a rank that has yet to crash.
+    # That depends on the heap's layout, which the folder's name changes.
+    for attempt in range(4):
+        folder = tmp_path / ("run" + "x" * 40 * attempt)
+        folder.mkdir()
+        job = finish(start_watched(folder, "real8_for_integer_buffers", strict=True))
         assert f"MPI_Irecv at {source}:{line} (halo_mask), 400 of MPI_REAL8 take" in job.stderr
-        summary = tmp_path / "found.json"
+        summary = folder / "found.json"
         findings = json.loads(summary.read_text())["findings"] if summary.exists() else []
-        if ({(one["kind"], *one["ranks"]) for one in findings} == {("invalid-argument", 0, 1)}
+        if ({one["kind"] for one in findings} == {"invalid-argument"}
+                and findings[0]["ranks"] == [0, 1]
                 and (source, line) in places(findings[0])):
             break
     message = assert_first(findings, "invalid-argument", [0, 1], source, "MPI_Irecv")

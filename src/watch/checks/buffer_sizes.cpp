@@ -4,6 +4,7 @@
 
 #include "watch/checks/allocations.hpp"
 #include "watch/checks/arguments.hpp"
+#include "watch/checks/breaches.hpp"
 #include "watch/checks/memory.hpp"
 
 // With --strict, compares a buffer's count and type with the memory that it lies in.
@@ -106,6 +107,10 @@ void check_allocation(Inspection& it, const Region& region, const TypeFacts& typ
     return check_ends(it, region, names);
   }
   const std::uintptr_t bytes = region.end - region.start;
+  if (region.written && allocation && allocation->name.empty() &&
+      (allocation->freed || region.end > allocation->end)) {
+    heap_is_at_risk = true;
+  }
   if (allocation ? allocation->freed : is_unmapped(region.start)) {
     it.breaks(freed, "{} lies in memory that is not allocated", names.buffer);
   } else if (!allocation) {

@@ -11,10 +11,6 @@
 namespace selvage::watch::checks {
 namespace {
 
-constexpr std::size_t most_misuses = 64;
-
-std::atomic<bool> found_fault = false;
-
 bool names_an_argument(int error_class) {
   constexpr int classes[] = {
       MPI_ERR_BUFFER,    MPI_ERR_COUNT,    MPI_ERR_TYPE,     MPI_ERR_TAG,      MPI_ERR_COMM,
@@ -43,27 +39,6 @@ std::string error_text(int error) {
 diagnose::Usage& found() {
   static auto& usage = *new diagnose::Usage;
   return usage;
-}
-
-bool has_found_fault() { return found_fault; }
-
-void note_breach(const Rule& rule, const Site& site, std::int64_t site_calls, const Other& other,
-                 fmt::string_view problem, fmt::format_args values) {
-  static auto& places = *new std::map<std::pair<const Rule*, int>, std::size_t>;
-  std::vector<diagnose::Misuse>& misuses = found().misuses;
-  if (const auto known = places.find({&rule, site.index}); known != places.end()) {
-    ++misuses[known->second].times;
-    return;
-  }
-  // Hints leave room for faults.
-  if (misuses.size() >= (rule.sure ? most_misuses : most_misuses / 2)) return;
-  places[{&rule, site.index}] = misuses.size();
-  misuses.push_back({std::string(name(rule.kind)), rule.sure, site.index,
-                     fmt::vformat(problem, values), rule.text, rule.advice, other.rank, other.site,
-                     other.role, site_calls, 1, recorder->step, recorder->stage, other.sender});
-  if (!rule.sure) return;
-  found_fault = true;
-  raise_alert(rule.kind, site);
 }
 
 void Inspection::note(const Rule& rule, const Other& other, fmt::string_view problem,
