@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "rounds/doorbell.hpp"
 #include "rounds/rounds.hpp"
 #include "rounds/screening.hpp"
