@@ -36,8 +36,8 @@ class Run:
         return f"{ending} at exchange {exchange_in(message) or '?'}"
 
     def warning(self) -> str:
-        line = re.search(r"warning: request-leak, .*", self.job.output)
-        return exchange_in(line[0]) if line else ""
+        details = re.search(r"warning: request-leak, .*\n(.*)", self.job.output)
+        return exchange_in(details[1]) if details else ""
 
     def is_sound(self) -> bool:
         if self.strategy == "naive":

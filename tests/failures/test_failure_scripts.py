@@ -26,15 +26,16 @@ def test_failures_prints_its_table(tmp_path):
 
 @pytest.mark.skipif(not OPEN_MPI, reason="only Open MPI's pool can be made small")
 def test_failures_sweeps_the_leak_from_both_front_ends(tmp_path):
-    result = script("failures", tmp_path, "leak", "--pool", 2048).ok()
-    assert "OMPI_MCA_pml_ob1_free_list_max=2048" in result.stdout
-    swept = {tuple(row[:3]): row[4] for row in rows(result) if row[0] in ("C++", "Fortran")}
+    result = script("failures", tmp_path, "leak", "--pool", 16384).ok()
+    assert "OMPI_MCA_pml_ob1_free_list_max=16384" in result.stdout
+    swept = {tuple(row[:3]): row[4:6] for row in rows(result) if row[0] in ("C++", "Fortran")}
     assert len(swept) == 12
-    for (_, strategy, order), outcome in swept.items():
+    for (_, strategy, order), (outcome, warned_at) in swept.items():
+        assert warned_at == ("8,192" if strategy == "naive" else "")
         if strategy == "waitall-both" or order == "1":
-            assert outcome == "finished 3,125 exchanges"
+            assert outcome == "finished 25,000 exchanges"
         elif "Open MPI v4" in result.stdout:
-            assert outcome == "hung at exchange 2,049"
+            assert outcome == "hung at exchange 16,385"
     trace, = tmp_path.glob("*/sweep/selvage-fortran-naive-2/trace.csv")
     samples = list(csv.DictReader(trace.read_text().splitlines()))
     assert [sample["open_requests"] for sample in samples[:3]] == ["0", "1000", "2000"]
