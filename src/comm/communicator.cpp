@@ -55,6 +55,15 @@ Communicator duplicate(MPI_Comm comm) {
   return Communicator(copy);
 }
 
+Communicator without_topology(MPI_Comm comm) {
+  MPI_Group group = MPI_GROUP_NULL;
+  MPI_Comm plain = MPI_COMM_NULL;
+  MPI_Comm_group(comm, &group);
+  MPI_Comm_create(comm, group, &plain);
+  MPI_Group_free(&group);
+  return Communicator(plain);
+}
+
 Communicator split(MPI_Comm comm, int colour) {
   MPI_Comm part = MPI_COMM_NULL;
   MPI_Comm_split(comm, colour, 0, &part);

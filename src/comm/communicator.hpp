@@ -39,6 +39,9 @@ class Communicator {
 // Collective. An MPI error on the copy ends the job, whatever the original's error handler.
 Communicator duplicate(MPI_Comm comm);
 
+// Collective. The same ranks, with no Cartesian or graph topology.
+Communicator without_topology(MPI_Comm comm);
+
 // Collective. Both keep the order of the ranks.
 Communicator split(MPI_Comm comm, int colour);
 Communicator split_by_node(MPI_Comm comm);

@@ -27,9 +27,11 @@ comm::Communicator make_graph(const Pattern& pattern) {
   for (int i = 0; i < degree; ++i) ranks[i] = pattern.peers[i].rank;
   const std::vector<int> weights(degree + 1, 1);
   constexpr int keep_ranks = 0;
+  // Open MPI 5 takes a graph that is made from a Cartesian communicator for a Cartesian one.
+  const comm::Communicator plain = comm::without_topology(pattern.comm);
   MPI_Comm graph = MPI_COMM_NULL;
-  MPI_Dist_graph_create_adjacent(pattern.comm, degree, ranks.data(), weights.data(), degree,
-                                 ranks.data(), weights.data(), MPI_INFO_NULL, keep_ranks, &graph);
+  MPI_Dist_graph_create_adjacent(plain, degree, ranks.data(), weights.data(), degree, ranks.data(),
+                                 weights.data(), MPI_INFO_NULL, keep_ranks, &graph);
   return comm::Communicator(graph);
 }
 
