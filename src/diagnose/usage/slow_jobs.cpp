@@ -35,6 +35,24 @@ std::vector<Span> spans_of(const Record& record) {
   return spans;
 }
 
+// A compiler may peel a loop's first turns off. The copy that ran last stands for all.
+void join_copies(const Evidence& evidence, int rank, std::vector<Span>& spans) {
+  std::map<int, std::size_t> places;
+  std::vector<Span> joined;
+  for (const Span& span : spans) {
+    const auto [place, fresh] =
+        places.try_emplace(evidence.path_number(rank, span.site), joined.size());
+    if (fresh) {
+      joined.push_back(span);
+    } else {
+      Span& latest = joined[place->second];
+      latest.count += span.count;
+      latest.first = std::min(latest.first, span.first);
+    }
+  }
+  spans = std::move(joined);
+}
+
 std::vector<int> cores_of(const Record& record) {
   constexpr int most_cores = 1 << 13;
   std::vector<int> cores;
@@ -55,13 +73,15 @@ std::string cores_phrase(const std::vector<int>& cores) {
 void find_stuck_loop(const Evidence& evidence, const Record& record, Findings& findings) {
   if (record.ending == Ending::finalize || evidence.idle(record)) return;
   const int rank = record.rank;
-  const std::vector<Span> spans = spans_of(record);
+  std::vector<Span> spans = spans_of(record);
   const auto has_ceased = [&](const Span& span) {
     const double period = static_cast<double>(span.last) - span.first + 1;
     const double since = static_cast<double>(record.calls) - span.last;
     return since >= calls_in_a_stuck_loop && since >= periods_missed * period / span.count &&
            evidence.site(rank, span.site).last_age >= seconds_missed;
   };
+  if (std::none_of(spans.begin(), spans.end(), has_ceased)) return;
+  join_copies(evidence, rank, spans);
   const auto ceased = std::find_if(spans.begin(), spans.end(), has_ceased);
   if (ceased == spans.begin() || ceased == spans.end()) return;
   const auto inside = [&](const Span& span) { return span.first < ceased->last; };
