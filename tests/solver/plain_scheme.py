@@ -102,7 +102,7 @@ class Scheme:
 
     def __post_init__(self):
         top = legendre.Legendre.basis(self.order - 1)
-        self.nodes = np.array([-1, *top.deriv().roots(), 1])
+        self.nodes = np.array([-1, *top.deriv().roots().real, 1])
         self.nodes[1:-1] -= top.deriv()(self.nodes[1:-1]) / top.deriv(2)(self.nodes[1:-1])
         self.weights = 2 / (self.order * (self.order - 1) * top(self.nodes)**2)
         basis = np.diag(np.sqrt(np.arange(self.order) + 0.5))

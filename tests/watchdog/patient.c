@@ -83,13 +83,14 @@ static void child(void) {
   MPI_Comm parent;
   MPI_Comm_get_parent(&parent);
   work_until_released();
+  if (hung) _exit(0); /* Open MPI 5's launcher leaves it running when its parents are stopped */
   post(1, 0, 0, parent);
   MPI_Comm_disconnect(&parent);
 }
 
 /* The twin's parents wait for each other, whatever their child does. */
 static void parent(void) {
-  char* arguments[] = {"child", NULL};
+  char* arguments[] = {"child", hung ? "hung" : NULL, NULL};
   MPI_Comm children;
   MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
   if (MPI_Comm_spawn(program, arguments, 1, MPI_INFO_NULL, 0, WORLD, &children,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from jobs import HERE, OWN_EXIT_CODE, STOPPED, Job, causes, places
-from launch import OPEN_MPI, SANITIZED, TEST_PROGRAMS, run
+from launch import MPIEXEC, OPEN_MPI, SANITIZED, TEST_PROGRAMS, run
 
 ABSENT = ("absent-rank", [1])
 NOTE_EXIT_CODE = ("sh", "-c", '"$@"; code=$?; echo $code >>codes; exit $code', "sh")
@@ -93,7 +93,8 @@ def test_a_window_keeps_the_handler_that_the_program_chose(tmp_path):
     assert Job(tmp_path, "signals", "window_error_returned").finish().ok().stdout == "done\n"
 
 
-@pytest.mark.skipif(not OPEN_MPI or SANITIZED, reason="Debian builds mpi4py on Open MPI")
+@pytest.mark.skipif(not OPEN_MPI or not MPIEXEC.startswith("/usr/bin/") or SANITIZED,
+                    reason="Debian builds mpi4py on its own Open MPI")
 def test_a_python_script_is_shown_by_its_own_lines(tmp_path):
     result = Job(tmp_path, Path("/usr/bin/python3"), HERE / "script.py").finish()
     assert causes(result) == [("deadlock", [0, 1])]

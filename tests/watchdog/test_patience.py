@@ -36,6 +36,9 @@ def test_a_job_that_may_move_goes_on(tmp_path, scenario, reason, options, expect
     env = LOOPBACK if scenario == "parent" else {}
     twin = Job(tmp_path / "twin", "patient", scenario, "hung", options=options, env=env)
     result = Job(tmp_path, "patient", scenario, env={**env, **OWN_CODE}).release_after_rounds(3)
+    if scenario == "parent":
+        wait_until((twin.folder / "found.json").exists, twin.process)
+        (twin.folder / "release").touch()
     assert_stopped(twin.finish(), expected)
     assert_unharmed(result)
     assert reason in result.stderr or scenario == "parent"
