@@ -72,6 +72,25 @@ def test_one_file_of_a_split_mesh_is_refused(options, tmp_path):
     assert (whole["elements"], whole["boundaries"]) == (51, {})
 
 
+@pytest.mark.parametrize("geometry", [SQUARE, re.sub("Physical .*", "", SQUARE)],
+                         ids=["groups", "none"])
+def test_a_part_that_lists_every_entity_is_refused(geometry, tmp_path):
+    """As Gmsh 4.15 writes it, whichever version runs here."""
+    section = re.compile(r"\$PartitionedEntities.*\$EndPartitionedEntities", re.S)
+    entities = section.search(mesh(tmp_path, geometry, "-2 -part 3").read_text())[0]
+    mesh(tmp_path, geometry, "-2 -part 3 -part_split")
+    path = tmp_path / "in_2.msh"
+    path.write_text(section.sub(entities, path.read_text()))
+    assert "only part 2" in refusal(path)
+
+
+def test_a_whole_mesh_may_leave_out_parts_that_are_in_no_group(tmp_path):
+    geometry = """SetFactory("OpenCASCADE"); Mesh.MeshSizeMax = 0.2;
+        Rectangle(1) = {0, 0, 0, 1, 1}; Rectangle(2) = {1, 0, 0, 5, 1}; Coherence;
+        Physical Surface("fluid") = {1};\n"""
+    assert report(mesh(tmp_path, geometry, "-2 -part 4"))["volume"] == pytest.approx(1)
+
+
 def test_save_all_is_named_as_the_cause_of_empty_groups(tmp_path):
     geometry = (MESH / "bump.geo").read_text()
     assert report(mesh(tmp_path, geometry, "-2 -save_all"))["notes"] == []

@@ -150,7 +150,7 @@ class Parser {
       parent_dimension = in_.integer();
       in_.integer();
       const std::vector<int> parts = read_integers("partitions");
-      if (parent_dimension == dimension) parts_[dimension].insert(parts.begin(), parts.end());
+      if (parent_dimension == dimension) entity_parts_[{dimension, number}] = parts;
       if (parent_dimension != dimension) parts_at_cuts_.insert(parts.begin(), parts.end());
     }
     skip_reals(dimension == 0 ? 3 : 6);
@@ -273,8 +273,10 @@ class Parser {
     in_.size();
     std::int64_t found = 0;
     for (; blocks > 0; --blocks) {
-      read_dimension();
+      const int dimension = read_dimension();
       const int entity = in_.integer();
+      if (const auto listed = entity_parts_.extract({dimension, entity}))
+        parts_[dimension].insert(listed.mapped().begin(), listed.mapped().end());
       const ElementType* type = read_type();
       const std::int64_t count = in_.count(in_.size(), "elements", 2);
       for (std::int64_t i = 0; i < count; ++i) read_nodes_of({type, in_.size(), 0, entity});
@@ -306,6 +308,20 @@ class Parser {
     }
   }
 
+  // Once there are physical groups, Gmsh leaves out the elements that are in none.
+  std::set<int> parts_left_out_on_purpose(int dimension) const {
+    const auto is_grouped = [](const auto& entity) { return !entity.second.empty(); };
+    if (std::ranges::none_of(file_.entity_groups, is_grouped)) return {};
+    std::set<int> left_out;
+    std::set<int> lacking;
+    for (const auto& [entity, parts] : entity_parts_) {
+      if (entity.first != dimension) continue;
+      (file_.entity_groups.at(entity).empty() ? left_out : lacking)
+          .insert(parts.begin(), parts.end());
+    }
+    return lacking.empty() ? left_out : std::set<int>{};
+  }
+
   // The cuts of one file of `gmsh -part_split` would pass for boundaries.
   void refuse_single_part() const {
     const int dimension = file_.elements[3].empty() ? 2 : 3;
@@ -315,8 +331,9 @@ class Parser {
     const bool lacks_nodes =
         *std::max_element(node_numbers_.begin(), node_numbers_.end()) > std::ssize(node_numbers_);
     const bool has_others = version_ == 2 ? lacks_nodes : declared_parts_ > 1;
-    if (!(held.size() == 1 && has_others) &&
-        std::includes(held.begin(), held.end(), parts_at_cuts_.begin(), parts_at_cuts_.end())) {
+    std::set<int> known = parts_left_out_on_purpose(dimension);
+    known.insert(held.begin(), held.end());
+    if (!(known.size() == 1 && has_others) && std::ranges::includes(known, parts_at_cuts_)) {
       return;
     }
     throw bad_input(
@@ -357,6 +374,8 @@ class Parser {
   std::vector<std::int64_t> node_numbers_;
   std::int64_t declared_parts_ = 0;
   std::array<std::set<int>, 4> parts_;  // those that have elements, by dimension
+  // Of the entities whose elements have not been met. Gmsh 4.15 lists those of other files too.
+  std::map<Tag, std::vector<int>> entity_parts_;
   std::set<int> parts_at_cuts_;
   File file_;
 };
