@@ -39,7 +39,7 @@ class Communicator {
 // Collective. An MPI error on the copy ends the job, whatever the original's error handler.
 Communicator duplicate(MPI_Comm comm);
 
-// Collective. The same ranks, with no Cartesian or graph topology.
+// Collective. The same ranks, with no topology. Unlike a split, it gathers nothing from them.
 Communicator without_topology(MPI_Comm comm);
 
 // Collective. Both keep the order of the ranks.

@@ -237,6 +237,7 @@ void copy_state(diagnose::Record& record) {
 void copy_breaches(diagnose::Record& record) {
   copy_identity(record);
   checks::store_breaches(record);
+  // The path of a second call on this rank lies in the heap.
   std::erase_if(record.usage.misuses, [](const diagnose::Misuse& misuse) {
     return misuse.other_rank < 0 && misuse.other_site != diagnose::no_site;
   });

@@ -313,13 +313,12 @@ class Parser {
     const auto is_grouped = [](const auto& entity) { return !entity.second.empty(); };
     if (std::ranges::none_of(file_.entity_groups, is_grouped)) return {};
     std::set<int> left_out;
-    std::set<int> lacking;
     for (const auto& [entity, parts] : entity_parts_) {
-      if (entity.first != dimension) continue;
-      (file_.entity_groups.at(entity).empty() ? left_out : lacking)
-          .insert(parts.begin(), parts.end());
+      if (entity.first != dimension || parts.empty()) continue;
+      if (!file_.entity_groups.at(entity).empty()) return {};  // its elements are in another file
+      left_out.insert(parts.begin(), parts.end());
     }
-    return lacking.empty() ? left_out : std::set<int>{};
+    return left_out;
   }
 
   // The cuts of one file of `gmsh -part_split` would pass for boundaries.
