@@ -31,19 +31,7 @@ Family family_named(std::string_view name) {
 }
 
 std::unique_ptr<TypeFacts> describe(MPI_Datatype type) {
-  MPI_Count size = 0;
-  MPI_Count lower = 0;
-  MPI_Count extent = 0;
-  MPI_Count span = 0;
-  REAL(Type_size_x)(type, &size);
-  REAL(Type_get_extent_x)(type, &lower, &extent);
-  REAL(Type_get_true_extent_x)(type, &lower, &span);
-  auto facts = std::make_unique<TypeFacts>();
-  facts->handle = type;
-  facts->size = size;
-  facts->extent = extent;
-  facts->first_byte = lower;
-  facts->span = span;
+  auto facts = std::make_unique<TypeFacts>(TypeFacts{extents_of(type), type});
   facts->name = "a derived type";
   facts->serial = ++types().serial;
   if (parts_of(type) == 0) {

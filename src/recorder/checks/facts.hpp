@@ -29,20 +29,16 @@ enum class Family {
   unknown
 };
 
-struct TypeFacts {
+struct TypeFacts : Extents {
   MPI_Datatype handle{};
-  std::int64_t size = 0;
-  std::int64_t extent = 0;
-  std::int64_t first_byte = 0;  // the true lower bound
-  std::int64_t span = 0;        // the true extent
   Family family = Family::derived;
-  std::string name;
+  std::string name = {};
 
   std::uint64_t serial = 0;  // a handle's value is used again, and this is not
   std::int64_t users = 0;    // requests, for which the facts outlive the type
   bool freed = false;
   bool laid_out = false;
-  std::optional<Layout> layout;  // of one element, once it has been asked for and if it can be had
+  std::optional<Layout> layout = {};  // of one element, once it has been asked for and if it can be had
 };
 
 inline std::size_t slot_of(std::uintptr_t handle) { return (handle * 0x9e3779b97f4a7c15) >> 56; }

@@ -71,13 +71,8 @@ Blocks blocks_of(const Write& write) {
       (place < 0 && REAL(File_get_position)(write.file, &place) != MPI_SUCCESS) ||
       REAL(File_get_view)(write.file, &origin, &unit, &tile, representation) != MPI_SUCCESS)
     return {};
-  MPI_Count unit_bytes = 0;
-  MPI_Count tile_bytes = 0;
-  MPI_Count lower = 0;
-  MPI_Count extent = 0;
-  REAL(Type_size_x)(unit, &unit_bytes);
-  REAL(Type_size_x)(tile, &tile_bytes);
-  REAL(Type_get_extent_x)(tile, &lower, &extent);
+  const std::int64_t unit_bytes = extents_of(unit).size;
+  const auto [tile_bytes, extent, lower, span] = extents_of(tile);
   const std::optional<Layout> layout = lay_out(tile, most_blocks);
   for (MPI_Datatype* type : {&unit, &tile}) {
     if (parts_of(*type) > 0) REAL(Type_free)(type);

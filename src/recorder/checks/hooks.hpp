@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recorder/record/rule.hpp"
 #include "recorder/state/state.hpp"
 
 // What the checks learn from the rest of the recorder. All else reaches them through calls.def.
@@ -19,6 +20,9 @@ void note_rejection(int error);
 void limit_watchpoints();
 
 // The rest need the lock.
+
+[[gnu::cold]] void note_breach(const diagnose::MessageRule& rule, const Operation& message,
+                               std::int64_t site_calls, int other_site = diagnose::no_site);
 
 // One of several threads is starting a collective.
 void joined(const Operation& collective);

@@ -4,20 +4,13 @@
 
 #include <optional>
 
-#include "recorder/diagnose/diagnosis.hpp"
 #include "recorder/intercept/call.hpp"
+#include "recorder/record/rule.hpp"
 
 namespace selvage::watch::checks {
 
 using diagnose::Kind;
-
-// A rule of the standard, and what to do about a breach. One that is not `sure` gives a hint.
-struct Rule {
-  Kind kind;
-  const char* text;
-  const char* advice;
-  bool sure = true;
-};
+using diagnose::Rule;
 
 // The call that a breach involves besides the present one.
 struct Other {

@@ -43,19 +43,8 @@ Layout merged(Layout layout) {
   return layout;
 }
 
-std::int64_t extent_of(MPI_Datatype type) {
-  MPI_Count lower = 0;
-  MPI_Count extent = 0;
-  REAL(Type_get_extent_x)(type, &lower, &extent);
-  return extent;
-}
-
 std::optional<Layout> lay_out_whole(MPI_Datatype type) {
-  MPI_Count size = 0;
-  MPI_Count lower = 0;
-  MPI_Count span = 0;
-  REAL(Type_size_x)(type, &size);
-  REAL(Type_get_true_extent_x)(type, &lower, &span);
+  const auto [size, extent, lower, span] = extents_of(type);
   if (size == 0) return Layout{};
   if (size != span) return std::nullopt;
   return Layout{{{lower, lower + span}}};
@@ -112,7 +101,7 @@ std::optional<Layout> lay_out(MPI_Datatype type, std::int64_t most) {
   const Contents contents(type);
   if (contents.types.empty()) return lay_out_whole(type);
   std::optional<Layout> element = lay_out(contents.types[0], most);
-  std::int64_t extent = extent_of(contents.types[0]);
+  std::int64_t extent = extents_of(contents.types[0]).extent;
   const int combiner = contents.combiner;
   if (!element || combiner == MPI_COMBINER_DUP || combiner == MPI_COMBINER_RESIZED) return element;
   if (combiner == MPI_COMBINER_CONTIGUOUS)
@@ -125,7 +114,7 @@ std::optional<Layout> lay_out(MPI_Datatype type, std::int64_t most) {
   for (int index = 0; index < contents.integers[0]; ++index) {
     if (combiner == MPI_COMBINER_STRUCT && index > 0) {
       element = lay_out(contents.types[index], most);
-      extent = extent_of(contents.types[index]);
+      extent = extents_of(contents.types[index]).extent;
     }
     const auto block = block_of(contents, index, extent);
     if (!element || !block || !place(whole, *element, block->first, block->second, extent, most))

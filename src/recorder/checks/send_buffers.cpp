@@ -20,15 +20,9 @@ Mapping mapping_between(std::intptr_t start, std::intptr_t end) {
 
 // A type may span several allocations, with unmapped memory between them.
 Mapping mapping_of(std::intptr_t address, std::int64_t count, MPI_Datatype type) {
-  MPI_Count size = 0;
-  MPI_Count lower = 0;
-  MPI_Count extent = 0;
-  MPI_Count span = 0;
-  REAL(Type_size_x)(type, &size);
-  REAL(Type_get_extent_x)(type, &lower, &extent);
-  REAL(Type_get_true_extent_x)(type, &lower, &span);
-  const std::intptr_t start = address + lower + std::min<MPI_Count>(0, (count - 1) * extent);
-  const std::intptr_t end = address + lower + span + std::max<MPI_Count>(0, (count - 1) * extent);
+  const auto [size, extent, lower, span] = extents_of(type);
+  const std::intptr_t start = address + lower + std::min<std::int64_t>(0, (count - 1) * extent);
+  const std::intptr_t end = address + lower + span + std::max<std::int64_t>(0, (count - 1) * extent);
   if (count == 0 || size == 0) return Mapping::whole;
   const Mapping all = mapping_between(start, end);
   if (all == Mapping::unknown) return all;

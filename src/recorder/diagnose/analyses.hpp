@@ -8,8 +8,8 @@
 // out of the graph, so a rank that only waits on a fault is in no cycle when the later ones look.
 namespace selvage::diagnose {
 
-// local_faults.cpp: what a rank saw by itself.
-void find_local_faults(const Evidence& evidence, Findings& findings);
+// request_leaks.cpp
+void find_request_leaks(const Evidence& evidence, Findings& findings);
 // The rank is held in a call that only starts a request, with many open.
 bool out_of_requests(const Evidence& evidence, const Record& record);
 

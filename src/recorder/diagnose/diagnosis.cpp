@@ -131,7 +131,7 @@ Diagnosis diagnose(Job& job) {
   Findings findings(evidence);
   const std::vector<TypeMismatch> other_types = type_mismatches(evidence);
   for (const TypeMismatch& one : other_types) findings.account_for(one.causes);
-  find_local_faults(evidence, findings);
+  find_request_leaks(evidence, findings);
   find_usage_faults(evidence, matching, findings);
   find_size_mismatches(evidence, matching, findings);
   for (const TypeMismatch& one : other_types) findings.add(one.finding, one.key);
@@ -188,7 +188,7 @@ std::vector<Finding> diagnose_alone(Record record, const std::string& suppressio
   job.records[record.rank] = std::move(record);
   const Evidence evidence(job);
   Findings findings(evidence);
-  find_local_faults(evidence, findings);
+  find_request_leaks(evidence, findings);
   const Matching matching(evidence);
   find_usage_faults(evidence, matching, findings);
   find_size_mismatches(evidence, matching, findings);

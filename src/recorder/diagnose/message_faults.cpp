@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "recorder/diagnose/analyses.hpp"
+#include "recorder/record/rule.hpp"
 
 namespace selvage::diagnose {
 namespace {
@@ -13,8 +14,7 @@ struct LongMessage {
 
 // A message that the receive could have matched and could not hold: the latest of its channel if
 // that will do, and otherwise the largest.
-LongMessage find_long_message(const Evidence& evidence, int receiver, const Fault& fault) {
-  const Operation& receive = fault.operation;
+LongMessage find_long_message(const Evidence& evidence, int receiver, const Operation& receive) {
   LongMessage found;
   std::vector<const Record*> named;
   if (const Record* peer = evidence.record(receive.peer)) named.push_back(peer);
@@ -37,7 +37,7 @@ LongMessage find_long_message(const Evidence& evidence, int receiver, const Faul
 // A wait may hang on a truncated receive without raising the error, as Open MPI's MPI_Waitall can.
 // That shows if the receive is for the last message of its channel, whose size is on record.
 void add_silent_truncations(const Evidence& evidence, const Matching& matching,
-                            const Record& record, std::vector<Fault>& faults) {
+                            const Record& record, std::vector<Misuse>& faults) {
   for (const Thread& thread : record.threads) {
     for (const Operation& receive : thread.awaits) {
       if (receive.role != Role::receive || receive.count != 1 || !evidence.stuck(record, thread) ||
@@ -47,9 +47,10 @@ void add_silent_truncations(const Evidence& evidence, const Matching& matching,
            evidence.communicator(matching.sender(receive), receive.communicator)->sent) {
         if (sent.peer == record.rank && sent.tag == receive.tag && sent.count == receive.ordinal &&
             sent.bytes > receive.bytes) {
-          faults.push_back({FaultKind::truncated, receive, no_site,
-                            evidence.site(record.rank, receive.site).calls, 1, record.step,
-                            record.stage});
+          faults.push_back(breach_of(short_receive, receive, 0,
+                                     {.site_calls = evidence.site(record.rank, receive.site).calls,
+                                      .step = record.step,
+                                      .stage = record.stage}));
         }
       }
     }
@@ -128,9 +129,9 @@ void compare_types(const Evidence& evidence, const LinkKey& key, const Channel& 
   found.push_back(std::move(mismatch));
 }
 
-bool has_fault(const Record& record, FaultKind kind, int peer) {
-  return std::any_of(record.faults.begin(), record.faults.end(), [&](const Fault& fault) {
-    return fault.kind == kind && fault.operation.peer == peer;
+bool cancelled_send_to(const Record& record, int peer) {
+  return std::ranges::any_of(record.usage.misuses, [&](const Misuse& misuse) {
+    return misuse.kind == name(Kind::cancelled_send) && misuse.message.peer == peer;
   });
 }
 
@@ -138,30 +139,28 @@ bool has_fault(const Record& record, FaultKind kind, int peer) {
 
 void find_size_mismatches(const Evidence& evidence, const Matching& matching, Findings& findings) {
   for (const Record* record : evidence.records()) {
-    std::vector<Fault> faults = record->faults;
+    std::vector<Misuse> faults = record->usage.misuses;
     add_silent_truncations(evidence, matching, *record, faults);
-    for (const Fault& fault : faults) {
-      const bool certain = fault.kind == FaultKind::truncated;
-      if (!certain && fault.kind != FaultKind::maybe_truncated) continue;
-      const LongMessage message = find_long_message(evidence, record->rank, fault);
+    for (const Misuse& fault : faults) {
+      if (fault.kind != name(Kind::size_mismatch)) continue;
+      const LongMessage message = find_long_message(evidence, record->rank, fault.message);
       const bool seen = message.sender != no_peer;
-      if (!certain && !seen) continue;
-      const std::string& line = evidence.line(record->rank, fault.operation.site);
+      if (!fault.sure && !seen) continue;
+      const std::string& line = evidence.line(record->rank, fault.site);
       findings.add(
           {Kind::size_mismatch,
-           {record->rank, seen ? message.sender : fault.operation.peer},
+           {record->rank, seen ? message.sender : fault.message.peer},
            fmt::format(
                "Rank {} posted {} in {}, call {} there{}, but {}.", record->rank,
-               evidence.operation(record->rank, fault.operation), line, fault.site_calls,
+               evidence.operation(record->rank, fault.message), line, fault.site_calls,
                step_phrase(fault.step, fault.stage),
                seen ? fmt::format("rank {} sent {} bytes in {}", message.sender, message.bytes,
                                   evidence.place(message.sender, message.site))
                     : "the message was longer"),
-           "Compute the count in the same way at both ends, or ask for it with MPI_Probe and "
-           "MPI_Get_count. A receive may be longer than its message, never shorter.",
+           fault.advice + ' ' + fault.rule,
            {evidence.path(message.sender, message.site, "sent"),
-            evidence.path(record->rank, fault.operation.site, "received")}},
-          evidence.key(record->rank, fault.operation.site));
+            evidence.path(record->rank, fault.site, "received")}},
+          evidence.key(record->rank, fault.site));
     }
   }
 }
@@ -187,7 +186,7 @@ void find_unreceived_messages(const Evidence& evidence, const Matching& matching
   for (const Record* receiver : evidence.records()) {
     if (receiver->ending != Ending::finalize) continue;
     for (const Surplus& left : matching.surplus(receiver->rank)) {
-      if (has_fault(*evidence.record(left.sender), FaultKind::cancelled_send, receiver->rank) ||
+      if (cancelled_send_to(*evidence.record(left.sender), receiver->rank) ||
           report_skipped_exchange(evidence, {receiver->rank, left.communicator, left.sender},
                                   nullptr, findings))
         continue;

@@ -267,7 +267,7 @@ int cancel(Call& call, MPI_Request* request) {
         // A receive from MPI_PROC_NULL may share its handle with small sends.
         const bool doubtful = known->ambiguous && known->variable != call.variable(0, request);
         if (known->operation.role == Role::send && known->operation.peer != no_peer && !doubtful) {
-          recorder->note(FaultKind::cancelled_send, known->operation, known->site_call,
+          checks::note_breach(diagnose::cancelled_send, known->operation, known->site_call,
                          call.site()->index);
         }
       },

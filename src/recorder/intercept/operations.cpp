@@ -40,7 +40,7 @@ bool is_in_call_on(const Thread& thread, const Channel& channel) {
   const bool returns = (channel.earlier_threads & bit(locals.thread->id)) != 0;
   if (recorder->thread_level == diagnose::thread_multiple && channel.tag != diagnose::other_tags &&
       last != recorder->threads.end() && (returns || is_in_call_on(*last, channel))) {
-    recorder->note(FaultKind::tag_race, operation, operation.site->calls, channel.thread_site);
+    checks::note_breach(diagnose::tag_race, operation, operation.site->calls, channel.thread_site);
   }
   channel.earlier_threads |= bit(channel.thread);
   channel.thread = locals.thread->id;
@@ -181,7 +181,7 @@ void note_closed(Site& site) {
 }
 
 void note_reuse(const Request& request) {
-  recorder->note(FaultKind::buffer_reuse, request.send ? *request.send : request.operation,
+  checks::note_breach(diagnose::changed_send, request.send ? *request.send : request.operation,
                  request.site_call, locals.thread->site->index);
 }
 
@@ -377,7 +377,7 @@ void verify(Request& request) {
   int kind = MPI_SUCCESS;
   REAL(Error_class)(error, &kind);
   if (kind == MPI_ERR_TRUNCATE && operation.role == Role::receive) {
-    recorder->note(FaultKind::truncated, operation, site_call);
+    checks::note_breach(diagnose::short_receive, operation, site_call);
   }
 }
 

@@ -31,7 +31,7 @@ Operation& describe(const Call& call, Role role, const Message& message,
   }
   if ((message.tag < 0 || message.tag > recorder->tag_limit) &&
       (sends || message.tag != MPI_ANY_TAG)) {
-    recorder->note(FaultKind::invalid_tag, operation, call.site()->calls);
+    checks::note_breach(diagnose::invalid_tag, operation, call.site()->calls);
     operation.peer = no_peer;
   }
   if (recorder->tracker != nullptr)

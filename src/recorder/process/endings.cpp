@@ -59,7 +59,7 @@ void note_truncations(int error_class) {
   std::erase_if(receives, [](const auto& one) { return one.first->role != Role::receive; });
   const bool certain = error_class == MPI_ERR_TRUNCATE && receives.size() == 1;
   for (const auto& [operation, site_call] : receives) {
-    recorder->note(certain ? FaultKind::truncated : FaultKind::maybe_truncated, *operation,
+    checks::note_breach(certain ? diagnose::short_receive : diagnose::maybe_short_receive, *operation,
                    site_call);
   }
 }

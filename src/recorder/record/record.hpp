@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "recorder/record/call_path.hpp"
+#include "recorder/record/operation.hpp"
 #include "recorder/record/rank_list.hpp"
 #include "recorder/record/timings.hpp"
 #include "recorder/record/usage.hpp"
@@ -17,10 +18,6 @@ namespace selvage::diagnose {
 
 inline constexpr int record_version = 3;
 
-inline constexpr int any_peer = -1;
-inline constexpr int no_peer = -2;
-inline constexpr int any_tag = -1;
-inline constexpr int other_tags = -2;  // the channel for all tags that found no room of their own
 inline constexpr int thread_multiple = 3;
 
 // What became of a site's requests that are still open.
@@ -52,36 +49,6 @@ struct Transition {
   std::int64_t count = 0;
   std::int64_t first = 0;  // the place in the sequence, from 1, of the call at `to`
   std::int64_t last = 0;
-};
-
-enum class Role {
-  send,
-  receive,
-  probe,
-  collective,
-  epoch,  // waits until the peer has made `ordinal` window calls of the kind `tag`
-  lock,   // of a window at the peer
-  flag,   // a wait that is no MPI call
-  other,
-  atomic  // on a window at the peer, which fetches the same value time after time
-};
-
-// An operation in progress, or `count` that are alike.
-struct Operation {
-  Role role = Role::other;
-  int site = no_site;
-  std::uint64_t communicator = 0;
-  int peer = no_peer;
-  int tag = 0;
-  std::int64_t bytes = 0;
-  std::string type;
-  std::int64_t ordinal = 0;  // the newest one's place in its channel, or among the collectives
-  std::int64_t serial = 0;   // the oldest one's place among all of this rank's operations
-  std::int64_t count = 1;
-  double age = 0;
-  bool synchronous = false;
-  bool cancelled = false;
-  bool exclusive = false;  // the lock that it needs
 };
 
 enum class Activity { outside, inside, polling, file_io };
@@ -173,26 +140,6 @@ struct Communicator {
   std::vector<HeldLock> locks;  // of the window, that this rank holds
 };
 
-enum class FaultKind {
-  buffer_reuse,
-  cancelled_send,
-  invalid_tag,
-  truncated,        // this receive was too short
-  maybe_truncated,  // this receive was among several in a call that failed
-  tag_race
-};
-
-// A fault that a rank saw by itself, as it first happened.
-struct Fault {
-  FaultKind kind = FaultKind::buffer_reuse;
-  Operation operation;
-  int other_site = no_site;
-  std::int64_t site_calls = 0;
-  std::int64_t times = 1;
-  std::int64_t step = -1;
-  int stage = -1;
-};
-
 enum class EventKind {
   send_started,
   receive_started,
@@ -246,7 +193,6 @@ struct Record {
   std::vector<Stack> stacks;
   std::vector<Operation> open;  // requests that no thread waits for
   std::vector<Communicator> communicators;
-  std::vector<Fault> faults;
   Usage usage;
   std::vector<Event> events;
   Timings profile;

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 
 #include "recorder/record/json_fields.hpp"
+#include "recorder/record/rule.hpp"
 
 namespace selvage::diagnose {
 
@@ -35,9 +37,8 @@ SELVAGE_OBJECT(Thread, id, activity, site, seconds, needs_all, awaits, system_id
 SELVAGE_OBJECT(Stack, kind, system_id, path, samples, detail, age, calls)
 SELVAGE_OBJECT(Communicator, id, name, site, freed_site, members, window, uncounted, disordered,
                collectives, log, transitions, sent, received, locks)
-SELVAGE_OBJECT(Fault, kind, operation, other_site, site_calls, times, step, stage)
 SELVAGE_ROW(Misuse, kind, sure, site, problem, rule, advice, other_rank, other_site, other_role,
-            site_calls, times, step, stage, sender, fault, place, on_stack)
+            site_calls, times, step, stage, sender, fault, place, on_stack, message)
 SELVAGE_ROW(Pile, noun, site, made, open, rises, first_moment, last_moment, seconds, warned)
 SELVAGE_ROW(Rejection, site, error, of_argument, truncation)
 SELVAGE_ROW(Backlog, site, communicator, peer, tag, collective, started, waiting, ignored)
@@ -64,14 +65,35 @@ SELVAGE_OBJECT(Record,
                profile,
                threads, stacks, may_move, unknown_call,
                open, open_complete, communicators,
-               faults, events)
+               events)
 // clang-format on
 
 namespace {
 
-// Version 1 knew one frame of a site, listed every member, and saw exclusive locks only.
-void upgrade(Json& record, int version) {
-  if (version != 1) return;
+// It kept the breaches of these rules in a list of their own.
+void upgrade_from_2(Json& record) {
+  constexpr std::array rules{&changed_send,  &cancelled_send,      &invalid_tag,
+                             &short_receive, &maybe_short_receive, &tag_race};
+  for (const Json& fault : record.value("faults", Json::array())) {
+    const auto read = [&](const char* key, auto& field) { read_field(fault.at(key), field); };
+    std::size_t kind = 0;
+    Misuse when;
+    read("kind", kind);
+    read("other_site", when.other_site);
+    read("site_calls", when.site_calls);
+    read("times", when.times);
+    read("step", when.step);
+    read("stage", when.stage);
+    if (kind >= rules.size()) continue;
+    int tag_limit = 0;
+    read_field(record.at("tag_limit"), tag_limit);
+    record["usage"]["misuses"].push_back(
+        breach_of(*rules[kind], fault.at("operation").get<Operation>(), tag_limit, when));
+  }
+}
+
+// It knew one frame of a site, listed every member, and saw exclusive locks only.
+void upgrade_from_1(Json& record) {
   Json modules = Json::array();
   for (Json& site : record.at("sites")) {
     const Json module = Json::array({site.at("module"), site.at("built")});
@@ -92,6 +114,11 @@ void upgrade(Json& record, int version) {
       communicator["locks"].push_back(HeldLock{peer, true, no_site});
     }
   }
+}
+
+void upgrade(Json& record, int version) {
+  if (version == 1) upgrade_from_1(record);
+  if (version <= 2) upgrade_from_2(record);
 }
 
 bool ascends_within(const RankList& list, int size) {

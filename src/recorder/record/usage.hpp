@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "recorder/record/call_path.hpp"
+#include "recorder/record/operation.hpp"
 #include "recorder/record/rank_list.hpp"
 
 // The part of a record that the usage checks write. Sites are indices, and -1 for none.
@@ -18,15 +19,15 @@ inline constexpr const char* variable_type_rule =
 
 // A call that broke a rule, as it first happened at a site.
 struct Misuse {
-  std::string kind;
+  std::string kind = {};
   bool sure = true;  // if not, it is a hint
   int site = -1;
-  std::string problem;  // "{other}" stands for the other call
-  std::string rule;
-  std::string advice;
+  std::string problem = {};  // "{other}" stands for the other call
+  std::string rule = {};
+  std::string advice = {};
   int other_rank = -1;  // if the other call is not this rank's
   int other_site = -1;
-  std::string other_role;
+  std::string other_role = {};
   std::int64_t site_calls = 0;
   std::int64_t times = 1;
   std::int64_t step = -1;
@@ -35,6 +36,9 @@ struct Misuse {
   BufferFault fault = BufferFault::none;
   CallPath place = {};  // where the program touched or freed it: "{place}" in the problem
   bool on_stack = false;
+  Operation message = {};  // if the rule is a MessageRule: "{message}" in the problem
+
+  bool is_of_message() const { return message.site != no_site; }
 };
 
 // The handles that one site has made. A moment is the number of calls that had moved data by then.

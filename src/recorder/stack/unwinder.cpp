@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "recorder/stack/path_cache.hpp"
-#include "recorder/symbols/binary.hpp"
 
 namespace selvage::watch {
 namespace {
@@ -25,13 +24,6 @@ constexpr unsigned register_count = 32;
 
 // Stands for a register that is not known. No address has its upper half.
 constexpr std::uint64_t unknown = 0x7777777780000000;
-
-int no_debug_file(Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*,
-                  GElf_Word, char**) {
-  return -1;
-}
-
-const Dwfl_Callbacks module_callbacks{dwfl_linux_proc_find_elf, no_debug_file, nullptr, nullptr};
 
 }  // namespace
 
@@ -81,10 +73,7 @@ struct UnwinderCallbacks {
 Unwinder::Unwinder()
     : memory_(open("/proc/self/mem", O_RDONLY | O_CLOEXEC)), copy_(new std::byte[copied_bytes]) {}
 
-Unwinder::~Unwinder() {
-  dwfl_end(session_);
-  close(memory_);
-}
+Unwinder::~Unwinder() { close(memory_); }
 
 void Unwinder::copy_stack(std::uintptr_t stack_pointer) {
   constexpr std::uintptr_t red_zone = 128;
@@ -107,14 +96,11 @@ bool Unwinder::read(std::uintptr_t address, void* into, std::size_t bytes) const
 void Unwinder::find_modules() {
   libraries_unloaded_ = libraries_unloaded;
   session_age_ = {};
-  dwfl_end(session_);
-  session_ = dwfl_begin(&module_callbacks);
-  dwfl_linux_proc_report(session_, getpid());
-  dwfl_report_end(session_, nullptr, nullptr);
+  session_ = diagnose::open_own_process();
   // Given no file, libdw would try each mapped one to learn the processor, the program's data too.
   Dwarf_Addr bias = 0;
-  Dwfl_Module* own = dwfl_addrmodule(session_, reinterpret_cast<Dwarf_Addr>(&no_debug_file));
-  dwfl_attach_state(session_, dwfl_module_getelf(own, &bias), getpid(), &UnwinderCallbacks::table,
+  Dwfl_Module* own = module_at(reinterpret_cast<Dwarf_Addr>(&UnwinderCallbacks::add_frame));
+  dwfl_attach_state(session_.get(), dwfl_module_getelf(own, &bias), getpid(), &UnwinderCallbacks::table,
                     this);
 }
 
@@ -122,7 +108,7 @@ Stack Unwinder::walk() {
   Stack stack;
   highest_read_ = registers_.general[stack_pointer_register];
   wants_frame_pointer_ = false;
-  dwfl_getthread_frames(session_, getpid(), UnwinderCallbacks::add_frame, &stack);
+  dwfl_getthread_frames(session_.get(), getpid(), UnwinderCallbacks::add_frame, &stack);
   return stack;
 }
 
@@ -132,7 +118,7 @@ Stack Unwinder::unwind(const Registers& registers) {
   Stack stack = walk();
   // A library may have been loaded since. If not, the stack is damaged, and will be again.
   const auto is_new = [&](std::uintptr_t address) {
-    return dwfl_addrmodule(session_, address) == nullptr;
+    return module_at(address) == nullptr;
   };
   if (session_age_.seconds() < 0.5 || std::none_of(stack.begin(), stack.end(), is_new))
     return stack;
@@ -164,12 +150,8 @@ std::optional<std::uintptr_t> Unwinder::direct_call_target(std::uintptr_t return
 Stack Unwinder::walk_with_frame_pointer_guessed(Stack start) {
   constexpr std::uintptr_t alignment = 16;
   constexpr int most_guesses = 64;
-  const auto function_at = [&](std::uintptr_t address) -> std::uintptr_t {
-    GElf_Off into = 0;
-    GElf_Sym symbol{};
-    const char* name = dwfl_module_addrinfo(dwfl_addrmodule(session_, address), address, &into,
-                                            &symbol, nullptr, nullptr, nullptr);
-    return name != nullptr && into < symbol.st_size ? address - into : 0;
+  const auto function_at = [&](std::uintptr_t address) {
+    return diagnose::symbol_in(module_at(address), address).start;
   };
   const std::uintptr_t function = function_at(start.back() - 1);
   Stack likeliest;
@@ -178,7 +160,7 @@ Stack Unwinder::walk_with_frame_pointer_guessed(Stack start) {
        guess += alignment) {
     std::uintptr_t caller = 0;
     if (!read(guess + sizeof caller, &caller, sizeof caller) ||
-        dwfl_addrmodule(session_, caller) == nullptr) {
+        module_at(caller) == nullptr) {
       continue;
     }
     const std::optional<std::uintptr_t> target = direct_call_target(caller);
@@ -190,9 +172,9 @@ Stack Unwinder::walk_with_frame_pointer_guessed(Stack start) {
     // A call through a pointer or into another library proves less: it must lead on to libc's
     // start.
     const bool whole = stack.size() > start.size() + 1 &&
-                       dwfl_addrmodule(session_, stack.back()) != nullptr &&
-                       dwfl_addrmodule(session_, stack[stack.size() - 2]) ==
-                           dwfl_addrmodule(session_, reinterpret_cast<Dwarf_Addr>(&getpid));
+                       module_at(stack.back()) != nullptr &&
+                       module_at(stack[stack.size() - 2]) ==
+                           module_at(reinterpret_cast<Dwarf_Addr>(&getpid));
     if (likeliest.empty() && whole) likeliest = std::move(stack);
   }
   return likeliest.empty() ? start : likeliest;

@@ -7,8 +7,7 @@
 #include "common/stopwatch.hpp"
 #include "recorder/stack/stack_sampler.hpp"
 #include "recorder/stack/walker.hpp"
-
-struct Dwfl;
+#include "recorder/symbols/binary.hpp"
 
 namespace selvage::watch {
 
@@ -32,13 +31,16 @@ class Unwinder {
   friend struct UnwinderCallbacks;
 
   void find_modules();
+  Dwfl_Module* module_at(std::uintptr_t address) const {
+    return dwfl_addrmodule(session_.get(), address);
+  }
   Stack walk();
   Stack walk_with_frame_pointer_guessed(Stack start);
   std::optional<std::uintptr_t> direct_call_target(std::uintptr_t return_address) const;
   bool read(std::uintptr_t address, void* into, std::size_t bytes) const;
 
   int memory_;
-  Dwfl* session_ = nullptr;
+  diagnose::Session session_{nullptr, nullptr};
   unsigned libraries_unloaded_ = 0;
   Stopwatch session_age_;
   std::unique_ptr<std::byte[]> copy_;

@@ -207,7 +207,6 @@ void copy_state(diagnose::Record& record) {
   record.thread_level = recorder->thread_level;
   record.modules = recorder->modules.all();
   record.unknown_call = recorder->unknown_call;
-  record.faults = recorder->faults;
   record.usage = checks::stored_usage();
   record.calls = recorder->calls;
   for (const Site& site : recorder->sites) {

@@ -174,6 +174,17 @@ void count_signature(Channel& channel, const TypeSignature* type, std::int64_t b
   known->places += mix(0, ordinal);
 }
 
+Extents extents_of(MPI_Datatype type) {
+  MPI_Count size = 0;
+  MPI_Count lower = 0;
+  MPI_Count extent = 0;
+  MPI_Count span = 0;
+  REAL(Type_size_x)(type, &size);
+  REAL(Type_get_extent_x)(type, &lower, &extent);
+  REAL(Type_get_true_extent_x)(type, &lower, &span);
+  return {size, extent, lower, span};
+}
+
 std::int64_t parts_of(MPI_Datatype type) { return envelope_of(type).types; }
 
 Contents::Contents(MPI_Datatype type) {

@@ -43,6 +43,15 @@ std::uint64_t message_hash(const std::vector<TypeSignature::Run>& runs, std::int
 void count_signature(Channel& channel, const TypeSignature* type, std::int64_t bytes,
                      std::int64_t ordinal, int site);
 
+// Of one element, in bytes.
+struct Extents {
+  std::int64_t size = 0;
+  std::int64_t extent = 0;
+  std::int64_t first_byte = 0;  // the true lower bound
+  std::int64_t span = 0;        // the true extent
+};
+Extents extents_of(MPI_Datatype type);
+
 // The number of types that a type was made from. Needs no lock.
 std::int64_t parts_of(MPI_Datatype type);
 

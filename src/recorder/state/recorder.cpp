@@ -16,7 +16,6 @@ namespace {
 
 constexpr std::size_t most_whole_paths = 3072;
 constexpr std::size_t most_sites = 4096;
-constexpr std::size_t most_faults = 128;
 constexpr std::size_t most_kept_events = 6144;
 constexpr std::int64_t events_kept_per_site = 128;
 
@@ -76,20 +75,6 @@ void Recorder::note(EventKind kind, const Operation& operation) {
   if (strict && events < keep_until && kept_events.size() < most_kept_events)
     kept_events.push_back(event);
   ++events;
-}
-
-void Recorder::note(FaultKind kind, const Operation& operation, std::int64_t site_call,
-                    int other_site) {
-  for (diagnose::Fault& fault : faults) {
-    if (fault.kind == kind && fault.operation.site == operation.site->index &&
-        fault.operation.peer == operation.peer) {
-      ++fault.times;
-      return;
-    }
-  }
-  if (faults.size() < most_faults) {
-    faults.push_back({kind, stored(operation), other_site, site_call, 1, step, stage});
-  }
 }
 
 diagnose::Operation stored(const Operation& operation) {

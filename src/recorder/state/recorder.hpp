@@ -95,7 +95,6 @@ struct Recorder {
   Communicators communicators;
   Datatypes datatypes;
   RequestTable requests;
-  std::vector<diagnose::Fault> faults;
 
   // Every event passes through the ring. Strict mode also keeps those that follow a new call site.
   std::array<diagnose::Event, 512> latest_events;
@@ -135,8 +134,6 @@ struct Recorder {
   }
 
   void note(EventKind kind, const Operation& operation);
-  [[gnu::cold]] void note(FaultKind kind, const Operation& operation, std::int64_t site_call,
-                          int other_site = diagnose::no_site);
 
  private:
   static Site& site_for(const char* call, const std::vector<std::uintptr_t>& path);

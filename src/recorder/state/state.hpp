@@ -22,7 +22,6 @@ namespace selvage::watch {
 using diagnose::any_peer;
 using diagnose::any_tag;
 using diagnose::EventKind;
-using diagnose::FaultKind;
 using diagnose::no_peer;
 using diagnose::Role;
 

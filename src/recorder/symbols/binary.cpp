@@ -1,5 +1,7 @@
 #include "recorder/symbols/binary.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 namespace selvage::diagnose {
@@ -8,6 +10,13 @@ namespace {
 // Separate debug files are sought on this machine only: a hung job must not wait for a server.
 const Dwfl_Callbacks callbacks{dwfl_build_id_find_elf, dwfl_build_id_find_debuginfo,
                                dwfl_offline_section_address, nullptr};
+
+int no_debug_file(Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*,
+                  GElf_Word, char**) {
+  return -1;
+}
+
+const Dwfl_Callbacks process_callbacks{dwfl_linux_proc_find_elf, no_debug_file, nullptr, nullptr};
 
 }  // namespace
 
@@ -46,6 +55,23 @@ bool is_fortran(Dwarf_Die& unit) {
          language == DW_LANG_Fortran08;
 }
 
+Symbol symbol_in(Dwfl_Module* module, Dwarf_Addr address) {
+  GElf_Off into = 0;
+  GElf_Sym entry{};
+  const char* name =
+      dwfl_module_addrinfo(module, address, &into, &entry, nullptr, nullptr, nullptr);
+  if (name == nullptr || into >= entry.st_size) return {};
+  return {name, address - into, address - into + entry.st_size,
+          GELF_ST_TYPE(entry.st_info) == STT_OBJECT};
+}
+
+Session open_own_process() {
+  Session session(dwfl_begin(&process_callbacks), dwfl_end);
+  dwfl_linux_proc_report(session.get(), getpid());
+  dwfl_report_end(session.get(), nullptr, nullptr);
+  return session;
+}
+
 Binary::Binary(const std::string& path)
     : session_(dwfl_begin(&callbacks), dwfl_end),
       module_(dwfl_report_elf(session_.get(), "", path.c_str(), -1, 0, true)) {
@@ -53,16 +79,6 @@ Binary::Binary(const std::string& path)
   // Some compilers write no index of their units, which is all that libdw's own search reads.
   for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module_, unit, &bias_)) != nullptr;)
     add_extents(*unit, units_);
-}
-
-Symbol Binary::symbol_at(Dwarf_Addr offset) const {
-  GElf_Off into = 0;
-  GElf_Sym entry{};
-  const char* name =
-      dwfl_module_addrinfo(module_, offset, &into, &entry, nullptr, nullptr, nullptr);
-  if (name == nullptr || into >= entry.st_size) return {};
-  return {name, offset - into, offset - into + entry.st_size,
-          GELF_ST_TYPE(entry.st_info) == STT_OBJECT};
 }
 
 Dwarf_Die* Binary::unit_at(Dwarf_Addr offset) {

@@ -31,6 +31,14 @@ struct Symbol {
   bool is_data = false;
 };
 
+// In a stripped library, the nearest symbol is seldom the right one, so this gives none.
+Symbol symbol_in(Dwfl_Module* module, Dwarf_Addr address);
+
+using Session = std::unique_ptr<Dwfl, void (*)(Dwfl*)>;
+
+// All that this process has mapped now, at its addresses, and without debug information.
+Session open_own_process();
+
 // The file of an executable or a shared library. An offset is an address as the linker gave it.
 class Binary {
  public:
@@ -39,12 +47,11 @@ class Binary {
   Dwfl_Module* module() const { return module_; }
   Dwarf_Addr bias() const { return bias_; }  // what an offset has more than DWARF's address
 
-  // In a stripped library, the nearest symbol is seldom the right one, so this gives none.
-  Symbol symbol_at(Dwarf_Addr offset) const;
+  Symbol symbol_at(Dwarf_Addr offset) const { return symbol_in(module_, offset); }
   Dwarf_Die* unit_at(Dwarf_Addr offset);  // null if there is no debug information
 
  private:
-  std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+  Session session_;
   Dwfl_Module* module_;
   Dwarf_Addr bias_ = 0;
   std::vector<Extent> units_;

@@ -45,11 +45,7 @@ std::int64_t block_of(MPI_Datatype type, std::int64_t size) {
 }
 
 void describe_layout(diagnose::Stream& stream, MPI_Datatype type) {
-  MPI_Count size = 0;
-  MPI_Count lowest = 0;
-  MPI_Count extent = 0;
-  REAL(Type_size_x)(type, &size);
-  REAL(Type_get_true_extent_x)(type, &lowest, &extent);
+  const auto [size, stride, lowest, extent] = extents_of(type);
   if (size <= 0 || extent <= size) return;
   const std::int64_t block = std::max<std::int64_t>(block_of(type, size), 1);
   if (size / block < 2) return;

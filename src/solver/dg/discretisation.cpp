@@ -123,6 +123,11 @@ struct Discretisation::Parts {
     boundary.add_wall_jumps(batch, state, metrics, constants.lift, scratch.data());
   }
 
+  void note_written_state() {
+    rate.reset();
+    blending_is_current = false;
+  }
+
   // An update leaves the factors of its new state, so only a state that was written needs this.
   Blending& current_blending() {
     if (!blending_is_current) {
@@ -250,8 +255,7 @@ void Discretisation::write_cell(int cell, std::span<const double> values) {
   parts_->state.write(cell, values);
   // The first stage multiplies the old increment by 0, which would not clear a NaN.
   parts_->increment.clear(cell);
-  parts_->rate.reset();
-  parts_->blending_is_current = false;
+  parts_->note_written_state();
   parts_->pass = 0;
   parts_->incoming_states.clear();
 }
@@ -324,8 +328,7 @@ void Discretisation::scale_state(double factor) {
       value *= factor;
     }
   }
-  parts.rate.reset();
-  parts.blending_is_current = false;
+  parts.note_written_state();
 }
 
 void Discretisation::take_local_steps(double fastest_rate) {
@@ -342,8 +345,7 @@ void Discretisation::damp_sound(double dt) {
   Parts& parts = *parts_;
   begin_sound_damping().apply(parts.problem.equation, parts.state, parts.local_steps_to_cross(dt),
                               parts.cell_rates.data(), parts.fastest_rate);
-  parts.rate.reset();
-  parts.blending_is_current = false;
+  parts.note_written_state();
 }
 
 std::vector<Load> Discretisation::boundary_loads(std::span<const grid::CellFace> faces, double time,

@@ -65,52 +65,14 @@ std::span<const Column> SourceTerm::evaluate(std::int64_t first, int count) cons
 }
 
 void SourceTerm::set_routine(SourceRoutine routine) {
-  routine_ = std::move(routine);
-  if (!routine_ || !positions_.empty()) return;
+  if (!routine) return routine_.reset();
+  if (routine_) return routine_->replace(std::move(routine));
   store_jacobians();
-  positions_.reserve(std::int64_t{batches_.count()} * shape_.lanes * shape_.nodes() *
-                     shape_.dimension);
-  for (int batch = 0; batch < batches_.count(); ++batch) {
-    for (int lane = 0; lane < shape_.lanes; ++lane) {
-      for (const Point& x : geometry_.positions(batches_.cell(batch, lane))) {
-        positions_.insert(positions_.end(), x.begin(), x.begin() + shape_.dimension);
-      }
-    }
-  }
-  cell_state_.resize(shape_.nodes() * shape_.fields * shape_.variables);
-  cell_source_.resize(cell_state_.size());
-  routine_values_ =
-      AlignedArray(shape_.fields * shape_.start_of(shape_.fields > 1 ? batches_.count() : 1));
-}
-
-double* SourceTerm::routine_values(int field, int batch) const {
-  if (shape_.fields == 1) return routine_values_.data();
-  return &routine_values_[shape_.start_of(field * batches_.count() + batch)];
-}
-
-void SourceTerm::call_routine(int batch) const {
-  const std::size_t width = shape_.nodes() * shape_.dimension;
-  const int lanes = shape_.lanes;
-  for (int lane = 0; lane < lanes; ++lane) {
-    const int cell = batches_.cell(batch, lane);
-    if (lane == 0 || cell != batches_.cell(batch, lane - 1)) {
-      state_->read(cell, 0, cell_state_);
-      std::ranges::fill(cell_source_, 0.0);
-      routine_(cell, time_, std::span(positions_).subspan((batch * lanes + lane) * width, width),
-               cell_state_, cell_source_);
-    }
-    for (int field = 0; field < shape_.fields; ++field) {
-      double* to = routine_values(field, batch) + lane;
-      for (std::size_t i = field; i < cell_source_.size(); i += shape_.fields, to += lanes) {
-        *to = cell_source_[i] + 0.0;
-      }
-    }
-  }
+  routine_.emplace(std::move(routine), geometry_, batches_, shape_);
 }
 
 void SourceTerm::update(const Fields& state, double time, double step, const double* cell_rates) {
   state_ = &state;
-  time_ = time;
   step_ = step;
   cell_rates_ = cell_rates;
   if (sponge_) sponge_->set_time(time);
@@ -118,9 +80,7 @@ void SourceTerm::update(const Fields& state, double time, double step, const dou
     formulas_->set_time(time);
     if (shape_.fields > 1 && (depends_on_time_ || !ahead_is_set_)) evaluate_ahead();
   }
-  for (int batch = 0; routine_ && shape_.fields > 1 && batch < batches_.count(); ++batch) {
-    call_routine(batch);
-  }
+  if (routine_) routine_->begin_stage(state, time);
 }
 
 void SourceTerm::evaluate_ahead() {
@@ -163,8 +123,7 @@ void SourceTerm::add_to(int field, int batch, double* increment) const {
                     fastest_.data(), increment);
   }
   if (!routine_) return;
-  if (shape_.fields == 1) call_routine(batch);
-  const double* const values = routine_values(field, batch);
+  const double* const values = routine_->of(field, batch);
   for (int v = 0; v < shape_.variables; ++v) {
     add_products({values + v * lanes, step}, jacobians(batch, 0), nodes, increment + v * lanes,
                  step);

@@ -7,6 +7,7 @@
 #include "solver/dg/field_evaluator.hpp"
 #include "solver/dg/fields.hpp"
 #include "solver/dg/geometry.hpp"
+#include "solver/dg/routine_values.hpp"
 #include "solver/dg/sponge.hpp"
 
 namespace selvage::dg {
@@ -32,8 +33,6 @@ class SourceTerm {
  private:
   void store_jacobians();
   void evaluate_ahead();
-  void call_routine(int batch) const;
-  double* routine_values(int field, int batch) const;
   Column jacobians(int batch, int node) const;
   std::span<const Column> evaluate(std::int64_t first, int count) const;
 
@@ -45,7 +44,6 @@ class SourceTerm {
 
   // Of the stage under way.
   const Fields* state_ = nullptr;
-  double time_ = 0;
   double step_ = 0;
   const double* cell_rates_ = nullptr;
 
@@ -61,11 +59,7 @@ class SourceTerm {
   mutable std::optional<Sponge> sponge_;
   mutable std::vector<double> fastest_;  // a vector
 
-  SourceRoutine routine_;
-  std::vector<double> positions_;  // [batch][lane][node][direction]
-  AlignedArray routine_values_;    // of one batch, or with several fields of all
-  mutable std::vector<double> cell_state_;
-  mutable std::vector<double> cell_source_;
+  mutable std::optional<RoutineValues> routine_;
 };
 
 }  // namespace selvage::dg

@@ -1,5 +1,6 @@
 """What `diagnose` makes of stored records: of format 2, of a large job, and with suppressions."""
 
+import json
 import shutil
 
 import pytest
@@ -34,6 +35,26 @@ def test_records_of_format_1_gain_paths(tmp_path):
     (path,) = result.summary["findings"][0]["paths"]
     assert path["ranks"] == [1, 3] and result.summary["hints"] == []
     assert [(frame["file"], frame["line"]) for frame in path["frames"]] == [("faulty.c", 228)]
+
+
+@pytest.mark.parametrize("stored", [FINDINGS / "records-1", stretch.STORED])
+@pytest.mark.parametrize("number, role, kind, words", [
+    (0, 0, "buffer-reuse", "the buffer of a send to rank 1 (tag 10, 8 bytes of MPI_INT"),
+    (1, 0, "cancelled-send", "cancelled by MPI_"),
+    (2, 0, "invalid-tag", "tag 10, and tags go from 0 to 2147483647"),
+    (3, 1, "size-mismatch", "posted a receive from rank 1"),
+    (5, 1, "tag-race", "3 times, first at call 7 there")])
+def test_faults_that_earlier_formats_kept_apart_are_told(tmp_path, stored, number, role, kind,
+                                                         words):
+    path = shutil.copytree(stored, tmp_path / "job") / "rank-0.json"
+    message = {"role": role, "site": 1, "communicator": 1, "peer": 1, "tag": 10, "bytes": 8,
+               "type": "MPI_INT"}
+    fault = {"kind": number, "operation": message, "other_site": 0, "site_calls": 7, "times": 3,
+             "step": -1, "stage": -1}
+    path.write_text(json.dumps({**json.loads(path.read_text()), "faults": [fault]}))
+    summary = selvage("diagnose", tmp_path / "job", cwd=tmp_path).summary
+    (told,) = (one for one in summary["findings"] + summary["hints"] if one["kind"] == kind)
+    assert 0 in told["ranks"] and words in told["message"]
 
 
 @pytest.mark.parametrize("shape, size, kind, named", [

@@ -56,9 +56,7 @@ Finding describe(const Evidence& evidence, const Record& record, Misuse misuse) 
              std::any_of(call.frames.begin(), call.frames.end(), is_in_fortran)) {
     misuse.advice += fmt::format(" Or the buffer may be a temporary. {}", avoid_copy);
   }
-  constexpr std::string_view placeholder = "{place}";
-  if (const std::size_t at = misuse.problem.find(placeholder); at != std::string::npos)
-    misuse.problem.replace(at, placeholder.size(), at_phrase(place.frames));
+  fill_in(misuse.problem, "{place}", at_phrase(place.frames));
   Finding finding = finding_of(evidence, record, misuse);
   if (!misuse.place.empty() && !is_copy) finding.paths.insert(finding.paths.begin(), place);
   return finding;

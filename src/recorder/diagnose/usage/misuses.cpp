@@ -12,7 +12,7 @@ bool follows_from_leak(const Evidence& evidence, const Record& record, const Mis
                    : misuse.kind == name(Kind::buffer_reuse) && misuse.fault != BufferFault::touched
                        ? misuse.site
                        : no_site;
-  return findings.has(Kind::request_leak) && evidence.site(record.rank, site).open > 0;
+  return !misuse.is_of_message() && findings.has(Kind::request_leak) && evidence.site(record.rank, site).open > 0;
 }
 
 // A buffer that is too short for its count reaches into the next one.
@@ -33,8 +33,28 @@ bool sends_to(const Record& record, int peer) {
   });
 }
 
-// Why two receives into the very same buffer may do no harm; empty if there is no sign of that.
+// What the receiver of a rank's message has counted of its kind, or null.
+const Channel* received_channel(const Evidence& evidence, int rank, const Operation& message) {
+  const bool sent = message.role == Role::send;
+  const Communicator* on = evidence.communicator(sent ? message.peer : rank, message.communicator);
+  if (on == nullptr) return nullptr;
+  const auto found = std::ranges::find_if(on->received, [&](const Channel& taken) {
+    return taken.peer == (sent ? rank : message.peer) && taken.tag == message.tag;
+  });
+  return found != on->received.end() ? &*found : nullptr;
+}
+
+// Why a misuse may do no harm; empty if there is no sign of that.
 std::string excuse_for(const Evidence& evidence, int rank, const Misuse& misuse) {
+  const Operation& message = misuse.message;
+  const Channel* taken = received_channel(evidence, rank, message);
+  if (misuse.kind == name(Kind::tag_race) && (taken == nullptr || !taken->scattered))
+    return " That does no harm if they are taken as they come, or all into one buffer.";
+  if (misuse.kind == name(Kind::cancelled_send) &&
+      evidence.record(rank)->ending == Ending::finalize &&
+      (message.peer == rank || (taken != nullptr && taken->count >= message.ordinal)))
+    return " It did no harm here.";
+  // What is left are two receives into the very same buffer.
   if (misuse.sender == no_peer) return "";
   for (int sender = std::max(misuse.sender, 0);
        sender < (misuse.sender == any_peer ? evidence.size() : misuse.sender + 1); ++sender) {
@@ -91,6 +111,13 @@ std::string gist_of(const std::string& problem) {
   return gist + problem.substr(last);
 }
 
+std::string key_of(const Evidence& evidence, int rank, const Misuse& misuse) {
+  // Each thread comes to a shared line by a path of its own.
+  if (misuse.kind == name(Kind::tag_race)) return evidence.line(rank, misuse.site);
+  const std::string site = evidence.key(rank, misuse.site);
+  return misuse.is_of_message() ? site : site + misuse.rule + gist_of(misuse.problem);
+}
+
 const Stack* crash_of(const Record& record) {
   const auto found =
       std::find_if(record.stacks.begin(), record.stacks.end(),
@@ -99,6 +126,11 @@ const Stack* crash_of(const Record& record) {
 }
 
 }  // namespace
+
+void fill_in(std::string& problem, std::string_view placeholder, const std::string& words) {
+  if (const std::size_t at = problem.find(placeholder); at != std::string::npos)
+    problem.replace(at, placeholder.size(), words);
+}
 
 bool crashed_after_misuse(const Record& record, const Findings& findings) {
   // A library's own handler of crashes may end the rank from inside the call.
@@ -121,17 +153,15 @@ bool follows_from_other_fault(const Evidence& evidence, const Record& record, co
 }
 
 Finding finding_of(const Evidence& evidence, const Record& record, const Misuse& misuse) {
-  constexpr std::string_view placeholder = "{other}";
   const int rank = record.rank;
   const int other = misuse.other_rank >= 0 ? misuse.other_rank : rank;
   std::string problem = misuse.problem;
-  if (const std::size_t place = problem.find(placeholder); place != std::string::npos) {
-    // An early warning is made from one rank's record, and may come before the other call.
-    problem.replace(place, placeholder.size(),
-                    evidence.record(other) == nullptr ? "its own call"
-                    : misuse.other_site == no_site    ? "anything"
-                                                      : evidence.line(other, misuse.other_site));
-  }
+  // An early warning is made from one rank's record, and may come before the other call.
+  fill_in(problem, "{other}",
+          evidence.record(other) == nullptr ? "its own call"
+          : misuse.other_site == no_site    ? "anything"
+                                            : evidence.line(other, misuse.other_site));
+  fill_in(problem, "{message}", evidence.operation(rank, misuse.message));
   Finding finding{
       kind_named(misuse.kind).value_or(Kind::invalid_argument),
       {rank, other},
@@ -143,6 +173,9 @@ Finding finding_of(const Evidence& evidence, const Record& record, const Misuse&
       {evidence.path(rank, misuse.site, "called")}};
   if (misuse.other_site != no_site)
     finding.paths.push_back(evidence.path(other, misuse.other_site, misuse.other_role));
+  if (finding.kind == Kind::tag_race) finding.ranks.push_back(misuse.message.peer);
+  if (finding.kind == Kind::cancelled_send)
+    finding.message += fmt::format(" The rank {}.", evidence.position(rank));
   if (may_end_rank(misuse) && evidence.dead(rank)) {
     finding.message += fmt::format(" The rank then {}.", record.ending_detail);
     if (const Stack* crash = crash_of(record))
@@ -154,11 +187,15 @@ Finding finding_of(const Evidence& evidence, const Record& record, const Misuse&
 void find_misuses(const Evidence& evidence, const Record& record, Findings& findings) {
   const int rank = record.rank;
   for (const Misuse& misuse : record.usage.misuses) {
-    if (!kind_named(misuse.kind) || misuse.fault != BufferFault::none ||
+    if (!kind_named(misuse.kind) || misuse.kind == name(Kind::size_mismatch) ||
+        misuse.fault != BufferFault::none ||
         follows_from_other_fault(evidence, record, misuse, findings))
       continue;
     Finding finding = finding_of(evidence, record, misuse);
-    const std::string key = evidence.key(rank, misuse.site) + misuse.rule + gist_of(misuse.problem);
+    if (misuse.is_of_message() && finding.kind == Kind::buffer_reuse &&
+        is_writer_known(evidence, rank, misuse.site))
+      finding.paths.clear();
+    const std::string key = key_of(evidence, rank, misuse);
     const std::string excuse = excuse_for(evidence, rank, misuse);
     finding.message += excuse;
     misuse.sure&& excuse.empty() ? findings.add(std::move(finding), key)

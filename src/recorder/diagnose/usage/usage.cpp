@@ -3,6 +3,8 @@
 namespace selvage::diagnose {
 
 void find_usage_faults(const Evidence& evidence, const Matching& matching, Findings& findings) {
+  // A send's checksum only adds to what a watchpoint has shown.
+  find_buffer_faults(evidence, findings);
   for (const Record* record : evidence.records()) {
     find_locks_at_the_end(evidence, *record, findings);
     find_handle_leaks(evidence, *record, findings);
