@@ -122,10 +122,13 @@ class LaneMove {
 
 inline constexpr std::ptrdiff_t per_cache_line = 64 / sizeof(Real);
 
-// Asks for `count` vectors to be brought into the second-level cache, and does not wait.
-SELVAGE_INLINE void prefetch(const Real* first, std::ptrdiff_t count) {
+// Asks for `count` objects to be brought into the second-level cache, and does not wait.
+template <class Object>
+SELVAGE_INLINE void prefetch(const Object* first, std::size_t count) {
 #pragma GCC unroll 64
-  for (std::ptrdiff_t i = 0; i < count; i += per_cache_line) __builtin_prefetch(first + i, 0, 2);
+  for (std::size_t byte = 0; byte < count * sizeof(Object); byte += 64) {
+    __builtin_prefetch(reinterpret_cast<const char*>(first) + byte, 0, 2);
+  }
 }
 
 }  // namespace selvage::simd

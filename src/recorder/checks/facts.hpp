@@ -38,7 +38,8 @@ struct TypeFacts : Extents {
   std::int64_t users = 0;    // requests, for which the facts outlive the type
   bool freed = false;
   bool laid_out = false;
-  std::optional<Layout> layout = {};  // of one element, once it has been asked for and if it can be had
+  std::optional<Layout> layout =
+      {};  // of one element, once it has been asked for and if it can be had
 };
 
 inline std::size_t slot_of(std::uintptr_t handle) { return (handle * 0x9e3779b97f4a7c15) >> 56; }

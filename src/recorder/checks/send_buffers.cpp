@@ -22,7 +22,8 @@ Mapping mapping_between(std::intptr_t start, std::intptr_t end) {
 Mapping mapping_of(std::intptr_t address, std::int64_t count, MPI_Datatype type) {
   const auto [size, extent, lower, span] = extents_of(type);
   const std::intptr_t start = address + lower + std::min<std::int64_t>(0, (count - 1) * extent);
-  const std::intptr_t end = address + lower + span + std::max<std::int64_t>(0, (count - 1) * extent);
+  const std::intptr_t end =
+      address + lower + span + std::max<std::int64_t>(0, (count - 1) * extent);
   if (count == 0 || size == 0) return Mapping::whole;
   const Mapping all = mapping_between(start, end);
   if (all == Mapping::unknown) return all;

@@ -147,20 +147,19 @@ void find_size_mismatches(const Evidence& evidence, const Matching& matching, Fi
       const bool seen = message.sender != no_peer;
       if (!fault.sure && !seen) continue;
       const std::string& line = evidence.line(record->rank, fault.site);
-      findings.add(
-          {Kind::size_mismatch,
-           {record->rank, seen ? message.sender : fault.message.peer},
-           fmt::format(
-               "Rank {} posted {} in {}, call {} there{}, but {}.", record->rank,
-               evidence.operation(record->rank, fault.message), line, fault.site_calls,
-               step_phrase(fault.step, fault.stage),
-               seen ? fmt::format("rank {} sent {} bytes in {}", message.sender, message.bytes,
-                                  evidence.place(message.sender, message.site))
-                    : "the message was longer"),
-           fault.advice + ' ' + fault.rule,
-           {evidence.path(message.sender, message.site, "sent"),
-            evidence.path(record->rank, fault.site, "received")}},
-          evidence.key(record->rank, fault.site));
+      findings.add({Kind::size_mismatch,
+                    {record->rank, seen ? message.sender : fault.message.peer},
+                    fmt::format("Rank {} posted {} in {}, call {} there{}, but {}.", record->rank,
+                                evidence.operation(record->rank, fault.message), line,
+                                fault.site_calls, step_phrase(fault.step, fault.stage),
+                                seen ? fmt::format("rank {} sent {} bytes in {}", message.sender,
+                                                   message.bytes,
+                                                   evidence.place(message.sender, message.site))
+                                     : "the message was longer"),
+                    fault.advice + ' ' + fault.rule,
+                    {evidence.path(message.sender, message.site, "sent"),
+                     evidence.path(record->rank, fault.site, "received")}},
+                   evidence.key(record->rank, fault.site));
     }
   }
 }

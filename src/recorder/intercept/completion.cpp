@@ -268,7 +268,7 @@ int cancel(Call& call, MPI_Request* request) {
         const bool doubtful = known->ambiguous && known->variable != call.variable(0, request);
         if (known->operation.role == Role::send && known->operation.peer != no_peer && !doubtful) {
           checks::note_breach(diagnose::cancelled_send, known->operation, known->site_call,
-                         call.site()->index);
+                              call.site()->index);
         }
       },
       [](Thread&, int) {});

@@ -182,7 +182,7 @@ void note_closed(Site& site) {
 
 void note_reuse(const Request& request) {
   checks::note_breach(diagnose::changed_send, request.send ? *request.send : request.operation,
-                 request.site_call, locals.thread->site->index);
+                      request.site_call, locals.thread->site->index);
 }
 
 void unlist(Request& request) {

@@ -59,8 +59,8 @@ void note_truncations(int error_class) {
   std::erase_if(receives, [](const auto& one) { return one.first->role != Role::receive; });
   const bool certain = error_class == MPI_ERR_TRUNCATE && receives.size() == 1;
   for (const auto& [operation, site_call] : receives) {
-    checks::note_breach(certain ? diagnose::short_receive : diagnose::maybe_short_receive, *operation,
-                   site_call);
+    checks::note_breach(certain ? diagnose::short_receive : diagnose::maybe_short_receive,
+                        *operation, site_call);
   }
 }
 

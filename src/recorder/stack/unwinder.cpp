@@ -100,8 +100,8 @@ void Unwinder::find_modules() {
   // Given no file, libdw would try each mapped one to learn the processor, the program's data too.
   Dwarf_Addr bias = 0;
   Dwfl_Module* own = module_at(reinterpret_cast<Dwarf_Addr>(&UnwinderCallbacks::add_frame));
-  dwfl_attach_state(session_.get(), dwfl_module_getelf(own, &bias), getpid(), &UnwinderCallbacks::table,
-                    this);
+  dwfl_attach_state(session_.get(), dwfl_module_getelf(own, &bias), getpid(),
+                    &UnwinderCallbacks::table, this);
 }
 
 Stack Unwinder::walk() {
@@ -117,9 +117,7 @@ Stack Unwinder::unwind(const Registers& registers) {
   registers_ = registers;
   Stack stack = walk();
   // A library may have been loaded since. If not, the stack is damaged, and will be again.
-  const auto is_new = [&](std::uintptr_t address) {
-    return module_at(address) == nullptr;
-  };
+  const auto is_new = [&](std::uintptr_t address) { return module_at(address) == nullptr; };
   if (session_age_.seconds() < 0.5 || std::none_of(stack.begin(), stack.end(), is_new))
     return stack;
   find_modules();
@@ -159,8 +157,7 @@ Stack Unwinder::walk_with_frame_pointer_guessed(Stack start) {
   for (int guesses = 0; guesses < most_guesses && guess - copy_start_ < copy_size_;
        guess += alignment) {
     std::uintptr_t caller = 0;
-    if (!read(guess + sizeof caller, &caller, sizeof caller) ||
-        module_at(caller) == nullptr) {
+    if (!read(guess + sizeof caller, &caller, sizeof caller) || module_at(caller) == nullptr) {
       continue;
     }
     const std::optional<std::uintptr_t> target = direct_call_target(caller);
@@ -171,10 +168,9 @@ Stack Unwinder::walk_with_frame_pointer_guessed(Stack start) {
     if (target == function) return stack;
     // A call through a pointer or into another library proves less: it must lead on to libc's
     // start.
-    const bool whole = stack.size() > start.size() + 1 &&
-                       module_at(stack.back()) != nullptr &&
-                       module_at(stack[stack.size() - 2]) ==
-                           module_at(reinterpret_cast<Dwarf_Addr>(&getpid));
+    const bool whole =
+        stack.size() > start.size() + 1 && module_at(stack.back()) != nullptr &&
+        module_at(stack[stack.size() - 2]) == module_at(reinterpret_cast<Dwarf_Addr>(&getpid));
     if (likeliest.empty() && whole) likeliest = std::move(stack);
   }
   return likeliest.empty() ? start : likeliest;

@@ -23,8 +23,10 @@ template <physics::GasFluxes Gas>
       flux = gas.hllc(left, right, n);
       return;
     case FaceFlux::ranocha:
-      auto a = gas.pair_point(left, gas.derive(left));
-      auto b = gas.pair_point(right, gas.derive(right));
+      typename Gas::PairPoint a;
+      typename Gas::PairPoint b;
+      gas.find_pair_point(left, a);
+      gas.find_pair_point(right, b);
       physics::LogarithmicMeans means = physics::close_means(a, b, physics::gaps(a, b));
       physics::widen(means, a, b, [](const auto& point) { return physics::logarithms(point); });
       flux = gas.two_point_flux(a, b, means, n * Real(0.5));

@@ -48,7 +48,12 @@ class FaceReader {
   static constexpr int rows = power(N, Dimension - 2);
   static constexpr int node_doubles = Variables * simd::lanes;
 
+  static constexpr std::ptrdiff_t faces = 2 * Dimension;
+
  public:
+  // How many batches ahead a pass asks for its data. A small one takes less time than memory does.
+  static constexpr std::ptrdiff_t ahead = 1 + 11 / power(N, Dimension);
+
   using Values = std::array<simd::Real, Variables>;
   using Face = std::array<Values, rows * N>;
 
@@ -86,9 +91,9 @@ class FaceReader {
         const double* const from = start + i * stride_i + j * stride_j;
         Values values;
         // A message need not be aligned.
-        for (int v = 0; v < Variables; ++v) {
+        simd::unrolled<Variables>([&](auto v) SELVAGE_INLINE_LAMBDA {
           values[v] = simd::Real::load_unaligned(from + v * simd::lanes);
-        }
+        });
         visit(i, j, values);
       }
     }
@@ -99,13 +104,29 @@ class FaceReader {
                                       unsigned node) {
     if constexpr (N == 1) return;
     const int* const range = distant.first + batch * Dimension + direction;
+    if (node == 0) simd::prefetch(distant.pieces + range[1] + 2 * faces, faces);
     for (int p = range[0]; p < range[1]; ++p) {
       const Piece& piece = distant.pieces[p];
       const double* const values = distant.origins[piece.origin] + piece.offset +
                                    std::ptrdiff_t{node % N} * piece.stride_i +
                                    std::ptrdiff_t{node / N} * piece.stride_j;
-      simd::prefetch(reinterpret_cast<const simd::Real*>(values), Variables);
+      simd::prefetch(values, node_doubles);
     }
+  }
+
+  // Asks for what follows a batch's last range of pieces, which is as much as the next may have.
+  // Order 1 lists no distant faces, but in a block of cells those follow the last face's too.
+  SELVAGE_INLINE static void prefetch_pieces(const PieceRange& last, const Piece* pieces,
+                                             const double* const* origins) {
+    const Piece* const above = pieces + last.first;
+    if constexpr (N > 1) return simd::prefetch(above + last.count, faces * simd::lanes);
+    simd::prefetch(above + ahead * faces, faces);
+    simd::prefetch(origins[above->origin] + above->offset + ahead * node_doubles, node_doubles);
+  }
+  SELVAGE_INLINE static void prefetch_plan(const Across& across, std::ptrdiff_t batch) {
+    const PieceRange* const next = across.ranges + (batch + 1) * faces;
+    simd::prefetch(next + ahead * faces, faces);
+    prefetch_pieces(next[-1], across.pieces, across.origins);
   }
 
   static void pack(const Across& faces, std::int64_t count, double* message) {
@@ -178,12 +199,6 @@ class FaceReader {
   const double* const* origins_;
   double* room_;
 };
-
-// Asks for what follows a batch's last range of pieces, which is as much as the next may have.
-SELVAGE_INLINE void prefetch_pieces(const Piece* pieces, const PieceRange& last) {
-  simd::prefetch(reinterpret_cast<const simd::Real*>(pieces + last.first + last.count),
-                 6 * simd::lanes * sizeof(Piece) / sizeof(simd::Real));
-}
 
 // The node of a cell that is node (i, j) of the face on one side of a direction.
 template <int N, int Direction>

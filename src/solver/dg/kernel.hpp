@@ -55,12 +55,10 @@ class UpdateKernel {
         tasks_(sweep.tasks + batch * 2 * dimension) {}
 
   void update() {
-    if constexpr (N > 1) {
-      prefetch_pieces(sweep_.pieces, tasks_[2 * dimension - 1].pieces);
-      if (gas && sweep_.viscous_fluxes != nullptr) {
-        const Across& across = sweep_.viscous_fluxes_across;
-        prefetch_pieces(across.pieces, across.ranges[(batch_ + 1) * 2 * dimension - 1]);
-      }
+    simd::prefetch(tasks_ + (Reader::ahead + 1) * 2 * dimension, 2 * dimension);
+    Reader::prefetch_pieces(tasks_[2 * dimension - 1].pieces, sweep_.pieces, sweep_.origins);
+    if (gas && sweep_.viscous_fluxes != nullptr) {
+      ViscousReader::prefetch_plan(sweep_.viscous_fluxes_across, batch_);
     }
     derive();
     if constexpr (N == 1) {
@@ -181,7 +179,9 @@ class UpdateKernel {
         const std::ptrdiff_t node = node_of_face<N, Direction>(i, j, side);
         const auto& derived =
             *reinterpret_cast<const Derived*>(first_derived + node * derived_stride);
-        flux[j * N + i] = physics_.rusanov(u[node], derived, theirs, normal(i, j), upwinding);
+        State through = physics_.rusanov(u[node], derived, theirs, normal(i, j), upwinding);
+        simd::unrolled<variables>([&](auto v)
+                                      SELVAGE_INLINE_LAMBDA { flux[j * N + i][v] = through[v]; });
       };
       across.template for_each<(gas && !Metrics::is_box)>(visit);
     } else if constexpr (gas) {
@@ -311,12 +311,11 @@ class UpdateKernel {
   // Each line asks for its share, so that the memory works while this batch is computed.
   template <int Direction>
   SELVAGE_INLINE void prefetch_for_next_batch(int line) const {
-    if constexpr (N == 1) return;
     constexpr int share = (N * variables + dimension - 1) / dimension;
     const std::ptrdiff_t turn = Direction * face_nodes + line;
-    simd::prefetch(u_[nodes].data() + turn * share, share);
-    simd::prefetch(k_[nodes].data() + turn * share, share);
-    metrics_.prefetch_next(turn, dimension * face_nodes);
+    simd::prefetch(u_[Reader::ahead * nodes].data() + turn * share, share);
+    simd::prefetch(k_[Reader::ahead * nodes].data() + turn * share, share);
+    metrics_.prefetch_next(turn, dimension * face_nodes, Reader::ahead);
     Reader::prefetch(sweep_.distant, batch_ + 1, Direction, line);
     if (gas && sweep_.viscous_fluxes != nullptr) {
       ViscousReader::prefetch(sweep_.distant_viscous_fluxes, batch_ + 1, Direction, line);

@@ -38,6 +38,8 @@ class ShockIndicator {
   static Real blending(const Sweep& sweep, std::ptrdiff_t batch) {
     Real alpha = Real::load_aligned(sweep.blending + batch * simd::lanes);
     const std::int32_t* across = sweep.blending_across + batch * 2 * dimension * simd::lanes;
+    constexpr std::ptrdiff_t count = 2 * dimension * simd::lanes;
+    simd::prefetch(across + count, count);  // the next batch's
     for (int face = 0; face < 2 * dimension; ++face) {
       std::array<const double*, simd::lanes> neighbours;
       for (const double*& neighbour : neighbours) neighbour = sweep.blending + *across++;

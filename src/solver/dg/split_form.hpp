@@ -29,7 +29,7 @@ class SplitForm {
   SELVAGE_INLINE void prepare(const Gas& gas, const State* u) {
     Real least(1.0);
     for (int node = 0; node < nodes; ++node) {
-      points_[node] = gas.pair_point(u[node], gas.derive(u[node]));
+      gas.find_pair_point(u[node], points_[node]);
       least = simd::min(least, simd::min(points_[node].density, points_[node].pressure));
     }
     // With all values positive, so are the gaps, and their largest tells all.

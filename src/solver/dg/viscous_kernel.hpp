@@ -45,7 +45,7 @@ class ViscousKernel {
         viscous_(constants_.equation),
         turn_(turn),
         batch_(sweep.gradient_order[turn]),
-        ahead_(sweep.gradient_order[turn + 1] - batch_),
+        ahead_(sweep.gradient_order[turn + 1] - batch_ + Reader::ahead - 1),
         metrics_(sweep, batch_),
         scratch_(*reinterpret_cast<Scratch*>(sweep.scratch)),
         u_(reinterpret_cast<const State*>(sweep.state) + batch_ * nodes),
@@ -54,6 +54,7 @@ class ViscousKernel {
                 sweep.viscous_blocks[batch_] * 2 * dimension) {}
 
   void run() {
+    Reader::prefetch_plan(sweep_.states_across, batch_);
     for (int node = 0; node < nodes; ++node) {
       scratch_.primitives[node] = viscous_.primitives(u_[node]);
     }
@@ -77,6 +78,7 @@ class ViscousKernel {
            scratch_.room)
         .template for_each<!Metrics::is_box>(
             [&](auto i, auto j, const State& state) SELVAGE_INLINE_LAMBDA {
+              simd::prefetch(&fluxes_[face][j * N + i], 1);
               Values theirs = viscous_.primitives(state);
               const Values& ours = scratch_.primitives[node_of_face<N, Direction>(i, j, side)];
               for (int v = 0; v < variables; ++v) {
@@ -177,6 +179,7 @@ class ViscousKernel {
   template <int Direction, int Stride, int Step>
   SELVAGE_INLINE void add_divergence(int first_line, int count, const Values* from, State* k) {
     const Real keep(sweep_.keep);
+    Face* const fluxes = fluxes_ + 2 * Direction;
 #pragma GCC unroll 1
     for (int line = first_line; line < first_line + count; ++line, from += Step, k += Step) {
       prefetch_for_next_batch<Direction>(k_, line);
@@ -192,8 +195,8 @@ class ViscousKernel {
           flux[i] = from[i * Stride][v];
           sum[i] = Direction == 0 ? keep * k[i * Stride][v + 1] : k[i * Stride][v + 1];
         }
-        fluxes_[2 * Direction][line][v] = Real(-0.5) * flux[0];
-        fluxes_[2 * Direction + 1][line][v] = Real(0.5) * flux[N - 1];
+        fluxes[0][line][v] = Real(-0.5) * flux[0];
+        fluxes[1][line][v] = Real(0.5) * flux[N - 1];
         add_weak_derivative(constants_, flux, sum);
 #pragma GCC unroll 8
         for (int i = 0; i < N; ++i) k[i * Stride][v + 1] = sum[i];
@@ -203,6 +206,9 @@ class ViscousKernel {
 
   // At order 1 the gradients are Green and Gauss's, and there is no volume term.
   void run_finite_volumes() {
+    simd::prefetch(u_ + ahead_, 1);
+    simd::prefetch(k_ + ahead_, 1);
+    metrics_.prefetch_next(0, 1, ahead_);
     typename Viscous::Vectors gradients;
     for (auto& gradient : gradients) gradient.fill(Real(0.0));
     const auto& metrics = metrics_.general();
@@ -235,7 +241,7 @@ class ViscousKernel {
   const Viscous viscous_;
   const std::ptrdiff_t turn_;
   const std::ptrdiff_t batch_;
-  const std::ptrdiff_t ahead_;  // how far on the next batch lies
+  const std::ptrdiff_t ahead_;  // how far on the batch lies that is asked for
   const Metrics metrics_;
   Scratch& scratch_;
   const State* const u_;

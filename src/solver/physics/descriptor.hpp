@@ -29,7 +29,7 @@ concept GasFluxes = InviscidFluxes<F> &&
     requires(const F fluxes, typename F::State u, typename F::Derived derived,
              typename F::PairPoint point, LogarithmicMeans means, Normal<F::dimension> n) {
   { fluxes.hllc(u, u, n) } -> std::same_as<typename F::State>;
-  { fluxes.pair_point(u, derived) } -> std::same_as<typename F::PairPoint>;
+  fluxes.find_pair_point(u, point);
   { fluxes.two_point_flux(point, point, means, n) } -> std::same_as<typename F::State>;
   { fluxes.shock_variable(u) } -> std::same_as<Real>;
   { fluxes.kinetic_energy(u, derived) } -> std::same_as<Real>;

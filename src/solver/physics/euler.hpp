@@ -78,11 +78,11 @@ class EulerFluxes {
     const Real from_right = fused(-upwinding, fastest, flow_right);
 
     State f;
-    for (int v = 0; v < energy; ++v) f[v] = left[v] * from_left + right[v] * from_right;
     const Real pressures = at_left.pressure + at_right.pressure;
-    for (int d = 0; d < dimension; ++d) {
-      f[momentum + d] = half.add_component(d, pressures, f[momentum + d]);
-    }
+    simd::unrolled<energy>([&](auto v) SELVAGE_INLINE_LAMBDA {
+      f[v] = left[v] * from_left + right[v] * from_right;
+      if constexpr (v != density) f[v] = half.add_component(v - momentum, pressures, f[v]);
+    });
     f[energy] = fused(left[energy], from_left, at_left.pressure * flow_left) +
                 fused(right[energy], from_right, at_right.pressure * flow_right);
     return f;
@@ -154,12 +154,17 @@ class EulerFluxes {
     std::array<Real, dimension> velocity;
   };
 
-  SELVAGE_INLINE PairPoint pair_point(const State& u, const Derived& derived) const {
-    PairPoint point{derived, u[density], u[density] / derived.pressure, temperature(derived), {}};
+  // In place, since GCC would write a returned one twice.
+  SELVAGE_INLINE void find_pair_point(const State& u, PairPoint& point) const {
+    Derived derived = derive(u);
+    point.inverse_density = derived.inverse_density;
+    point.pressure = derived.pressure;
+    point.density = u[density];
+    point.beta = u[density] / derived.pressure;
+    point.temperature = temperature(derived);
     for (int d = 0; d < dimension; ++d) {
       point.velocity[d] = u[momentum + d] * derived.inverse_density;
     }
-    return point;
   }
 
   // Ranocha's entropy-conserving, kinetic-energy-preserving flux (doi:10.1145/3625559), along

@@ -46,7 +46,8 @@ class ViscousFluxes {
     for (int i = 0; i < dimension; ++i) {
       f[i][i] = fused(viscosity + viscosity, gradients[i][i], bulk);
       for (int j = 0; j < i; ++j) {
-        f[i][j] = f[j][i] = viscosity * (gradients[i][j] + gradients[j][i]);
+        f[i][j] = viscosity * (gradients[i][j] + gradients[j][i]);
+        f[j][i] = viscosity * (gradients[i][j] + gradients[j][i]);
       }
     }
     for (int d = 0; d < dimension; ++d) {

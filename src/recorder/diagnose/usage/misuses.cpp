@@ -12,7 +12,8 @@ bool follows_from_leak(const Evidence& evidence, const Record& record, const Mis
                    : misuse.kind == name(Kind::buffer_reuse) && misuse.fault != BufferFault::touched
                        ? misuse.site
                        : no_site;
-  return !misuse.is_of_message() && findings.has(Kind::request_leak) && evidence.site(record.rank, site).open > 0;
+  return !misuse.is_of_message() && findings.has(Kind::request_leak) &&
+         evidence.site(record.rank, site).open > 0;
 }
 
 // A buffer that is too short for its count reaches into the next one.

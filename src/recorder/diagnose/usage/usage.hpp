@@ -7,7 +7,8 @@
 namespace selvage::diagnose {
 
 // Comes after the search for leaks of requests, and before that for stalls, so a rank named here is
-// not blamed again for the error that ended it. For an early warning, the evidence holds one rank's record alone.
+// not blamed again for the error that ended it. For an early warning, the evidence holds one rank's
+// record alone.
 void find_usage_faults(const Evidence& evidence, const Matching& matching, Findings& findings);
 
 // Comes last, and can ask which faults have been found.
