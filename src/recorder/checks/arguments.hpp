@@ -50,9 +50,10 @@ inline TypeFacts* check_buffer(Inspection& it, const Data& data, const Names& na
                                std::int64_t copies = 1) {
   TypeFacts* type = check_data(it, data, names);
   if (type == nullptr) return nullptr;
-  const Region region = region_of(data.buffer, data.count * copies, *type, written);
+  const Region& region = it.next_region() =
+      region_of(data.buffer, data.count * copies, *type, written);
   if (recorder->strict) check_memory(it, region, *type, names);
-  use_region(it, names.buffer, region);
+  use_next_region(it, names.buffer);
   return type;
 }
 

@@ -75,7 +75,7 @@ std::string room_in(const Allocation& allocation, const Region& region) {
 
 // Even a type that joins allocations has no business with the allocator's words between them.
 bool runs_over_end(const Region& region, const Allocation& block) {
-  const Region beyond{block.end, block.end + sizeof(void*), block.end, 1, nullptr, false};
+  const Region beyond{block.end, block.end + sizeof(void*), block.end, nullptr, 1, false};
   return block.name.empty() && !block.freed && share_bytes(region, beyond);
 }
 
@@ -158,7 +158,7 @@ void check_room_for_statuses(Inspection& it, const MPI_Status* statuses, int cou
       looks.seconds > time_budget())
     return;
   take_look([&] {
-    const Region region{start, end, start, count, nullptr, true};
+    const Region region{start, end, start, nullptr, count, true};
     const std::optional<Allocation> variable = allocation_of(region);
     if (!variable || variable->freed) return;
     // No temporary stands for one status. Fortran's MPI_STATUSES_IGNORE is the library's variable.

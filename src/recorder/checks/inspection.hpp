@@ -105,6 +105,7 @@ class Inspection {
   // What the call's request, if it makes one, takes over. Only the first `regions` are set.
   std::array<Region, 2> buffers;
   int regions = 0;
+  Region& next_region() { return buffers[regions]; }  // built in place, since a copy would stall
   bool persistent = false;
   bool suits_any_thread = false;
   bool has_buffers = false;      // see pending.hpp

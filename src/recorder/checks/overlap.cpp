@@ -25,11 +25,11 @@ class OpenRegions {
     const Region& region = request.holdings.regions[which];
     start_ = size_ == 0 ? region.start : std::min(start_, region.start);
     end_ = std::max(end_, region.end);
-    request.holdings.places[which] = static_cast<int>(size_);
+    request.holdings.places[which] = static_cast<std::int16_t>(size_);
     entries_[size_++] = {region.start, region.end, &request, which};
   }
 
-  void remove(int& place) {
+  void remove(std::int16_t& place) {
     const Entry& last = entries_[--size_];
     if (place != static_cast<int>(size_)) {
       last.request->holdings.places[last.which] = place;
@@ -162,12 +162,13 @@ void check_against_open(Inspection& it, const char* argument, const Region& regi
 
 void note_aliasing(Inspection& it) { it.breaks(aliased, "sendbuf and recvbuf share bytes"); }
 
-void use_region(Inspection& it, const char* argument, const Region& region) {
+void use_next_region(Inspection& it, const char* argument) {
+  const Region& region = it.next_region();
   if (!it.persistent &&
       (being_written().may_meet(region) || (region.written && being_read().may_meet(region))))
     check_against_open(it, argument, region);
   if (it.regions == 1 && share_bytes(it.buffers[0], region)) note_aliasing(it);
-  it.buffers[it.regions++] = region;
+  ++it.regions;
   locals.inspection = &it;
 }
 

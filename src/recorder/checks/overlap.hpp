@@ -14,8 +14,8 @@ inline Region region_of(const void* buffer, std::int64_t count, TypeFacts& type,
   return {type.extent < 0 ? last : first,
           (type.extent < 0 ? first : last) + type.span,
           address,
-          count,
           solid ? nullptr : &type,
+          count,
           written};
 }
 
@@ -31,8 +31,9 @@ bool repeats_bytes(const Region& region);
 // Compares a region with those of the open requests.
 void check_against_open(Inspection& it, const char* argument, const Region& region);
 
-// The same, and compares it with the call's other buffer, and keeps it for the call's request.
-void use_region(Inspection& it, const char* argument, const Region& region);
+// The same for the call's next region. It is also compared with the call's other buffer, and kept
+// for the call's request.
+void use_next_region(Inspection& it, const char* argument);
 
 void note_aliasing(Inspection& it);
 

@@ -16,9 +16,9 @@ struct Region {
   std::uintptr_t start;  // of all its bytes
   std::uintptr_t end;
   std::uintptr_t address;
-  std::int64_t count;
   TypeFacts* gaps;  // its type, if that leaves some of those bytes out
-  bool written;
+  std::int64_t count : 63;  // packed, since each open request keeps two regions
+  bool written : 1;
 };
 
 // Of its start only, which keeps the cost of a call bounded. 0 if that cannot be read.
@@ -29,7 +29,7 @@ inline std::uint64_t checksum_of(const Region& region) {
 // What the checks keep with a request.
 struct Holdings {
   std::array<Region, 2> regions{};
-  std::array<int, 2> places{-1, -1};  // in the lists of open regions
+  std::array<std::int16_t, 2> places{-1, -1};  // in the lists of open regions
   int count = 0;
   Pile* pile = nullptr;  // if it is persistent
 };

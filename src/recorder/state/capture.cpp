@@ -236,11 +236,11 @@ diagnose::Record capture(bool desperate) {
   diagnose::Record record;
   bool held = false;
   for (const Stopwatch watch; !held && !(desperate && watch.seconds() > 0.3);) {
-    held = !recorder->locked.exchange(true, std::memory_order_acquire);
+    held = recorder->lock.try_lock();
     if (!held) sched_yield();
   }
   copy_state(record);
-  if (held) recorder->locked.store(false, std::memory_order_release);
+  if (held) recorder->lock.unlock();
 
   char host[256] = "";
   gethostname(host, sizeof host - 1);

@@ -11,6 +11,7 @@
 
 #include "recorder/checks/state.hpp"
 #include "recorder/process/launcher.hpp"
+#include "recorder/runtime/biased_lock.hpp"
 #include "recorder/runtime/locals.hpp"
 #include "recorder/runtime/threads.hpp"
 #include "recorder/stack/path_cache.hpp"
@@ -56,7 +57,7 @@ struct Recorder {
   bool strict = false;
   diagnose::Ending ending = diagnose::Ending::none;
 
-  std::atomic<bool> locked = false;
+  BiasedLock lock;
   std::atomic<double> clock = 0;  // the watchdog advances it, so no call has to read the time
   std::atomic<std::int64_t> step = -1;
   std::atomic<int> stage = -1;
@@ -155,12 +156,12 @@ class Lock {
  public:
   Lock() {
     ++locals.locks_held;
-    while (recorder->locked.exchange(true, std::memory_order_acquire)) sched_yield();
+    while (!recorder->lock.try_lock()) sched_yield();
     ++locals.depth;
   }
   ~Lock() {
     --locals.depth;
-    recorder->locked.store(false, std::memory_order_release);
+    recorder->lock.unlock();
     --locals.locks_held;
   }
   Lock(const Lock&) = delete;

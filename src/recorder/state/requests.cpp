@@ -4,14 +4,17 @@
 
 namespace selvage::watch {
 
-std::size_t RequestTable::bucket(MPI_Request handle) { return scatter(handle, slots); }
+std::size_t RequestTable::bucket(MPI_Request handle) { return scatter(handle, capacity); }
 
 // The elements of one array never share a slot.
 std::size_t RequestTable::slot(const void* variable) {
   return reinterpret_cast<std::uintptr_t>(variable) / sizeof(MPI_Fint) % slots;
 }
 
-void RequestTable::grow() { free_ = &pool_.emplace_back(); }
+void RequestTable::grow() {
+  for (Request& request : pool_.emplace_back())
+    request.bucket_next = std::exchange(free_, &request);
+}
 
 Request& RequestTable::add(MPI_Request handle, const void* variable) {
   if (free_ == nullptr) grow();

@@ -35,10 +35,10 @@ class RequestTable {
 
   [[gnu::cold]] void grow();
 
-  std::deque<Request> pool_;
+  std::deque<std::array<Request, 256>> pool_;
   Request* free_ = nullptr;  // a list, by `bucket_next`
   std::size_t in_use_ = 0;
-  std::array<Request*, slots> by_handle_{};
+  std::array<Request*, capacity> by_handle_{};
   std::array<Request*, slots> by_variable_{};
 };
 

@@ -133,9 +133,9 @@ void end() {
 void flush() {
   if (recorder->tracker == nullptr || !tracker().file) return;
   for (int tries = 0; tries < 100; ++tries, nap(50e-6)) {
-    if (recorder->locked.exchange(true, std::memory_order_acquire)) continue;
+    if (!recorder->lock.try_lock()) continue;
     tracker().file->flush();
-    return recorder->locked.store(false, std::memory_order_release);
+    return recorder->lock.unlock();
   }
 }
 

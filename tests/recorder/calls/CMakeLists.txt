@@ -15,6 +15,10 @@ add_test(NAME path_cache COMMAND test_path_cache
          $<TARGET_FILE:recorder_plugin_16> $<TARGET_FILE:recorder_plugin_208>)
 selvage_test_properties(path_cache 300 1)
 
+selvage_gtest(biased_lock
+  SOURCES test_biased_lock.cpp "${PROJECT_SOURCE_DIR}/src/recorder/runtime/biased_lock.cpp")
+target_compile_options(test_biased_lock PRIVATE -O2)
+
 add_executable(recorder_calls calls.c)
 target_include_directories(recorder_calls PRIVATE ../findings)
 target_link_libraries(recorder_calls PRIVATE MPI::MPI_C Threads::Threads)
