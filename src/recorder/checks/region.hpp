@@ -16,7 +16,7 @@ struct Region {
   std::uintptr_t start;  // of all its bytes
   std::uintptr_t end;
   std::uintptr_t address;
-  TypeFacts* gaps;  // its type, if that leaves some of those bytes out
+  TypeFacts* gaps;          // its type, if that leaves some of those bytes out
   std::int64_t count : 63;  // packed, since each open request keeps two regions
   bool written : 1;
 };

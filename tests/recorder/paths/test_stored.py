@@ -40,7 +40,7 @@ def test_records_of_format_1_gain_paths(tmp_path):
 @pytest.mark.parametrize("stored", [FINDINGS / "records-1", stretch.STORED])
 @pytest.mark.parametrize("number, role, kind, words", [
     (0, 0, "buffer-reuse", "the buffer of a send to rank 1 (tag 10, 8 bytes of MPI_INT"),
-    (1, 0, "cancelled-send", "cancelled by MPI_"),
+    (1, 0, "cancelled-send", "then called MPI_"),
     (2, 0, "invalid-tag", "tag 10, and tags go from 0 to 2147483647"),
     (3, 1, "size-mismatch", "posted a receive from rank 1"),
     (5, 1, "tag-race", "3 times, first at call 7 there")])
