@@ -129,9 +129,9 @@ class FaceReader {
     prefetch_pieces(next[-1], across.pieces, across.origins);
   }
 
-  static void pack(const Across& faces, std::int64_t count, double* message) {
+  static void pack(const Across& sent, std::int64_t count, double* message) {
     for (std::int64_t i = 0; i < count; ++i) {
-      copy(faces.ranges[i], faces.pieces, faces.origins, message + i * rows * N * node_doubles);
+      copy(sent.ranges[i], sent.pieces, sent.origins, message + i * rows * N * node_doubles);
     }
   }
 
