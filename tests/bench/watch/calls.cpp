@@ -110,19 +110,25 @@ constexpr int depth = 12;
 void time_pattern(const char* name, int calls, void (*pattern)(const Functions&)) {
   constexpr int repeats = 200;
   const Functions sides[] = {Functions{}, unwatched()};
+  const auto per_call = [&](const double* seconds) {
+    return 1e9 * (seconds[0] - seconds[1]) / (repeats * calls);
+  };
   std::vector<double> added;
-  for (int round = 0; round < 301; ++round) {
+  double least[2] = {1, 1};
+  for (int round = 0; round < 3001; ++round) {
     double seconds[2];
     for (int side = 0; side < 2; ++side) {
       const selvage::Stopwatch watch;
       for (int repeat = 0; repeat < repeats; ++repeat)
         descend<depth>(pattern, sides[side], repeat % 4);
       seconds[side] = watch.seconds();
+      least[side] = std::min(least[side], seconds[side]);
     }
-    added.push_back(1e9 * (seconds[0] - seconds[1]) / (repeats * calls));
+    added.push_back(per_call(seconds));
   }
   std::sort(added.begin(), added.end());
-  std::printf("%-34s %6.1f ns added per call\n", name, added[added.size() / 2]);
+  std::printf("%-34s %6.1f ns added per call, and %.1f in the quickest rounds\n", name,
+              added[added.size() / 2], per_call(least));
 }
 
 void time_calls() {
