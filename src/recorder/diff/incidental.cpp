@@ -26,6 +26,16 @@ bool is_multiple(double value, double unit, double slack = 0) {
 // How unlike a time is to a number that someone would type.
 enum class Digits { none, few, some, microseconds, ticks };
 
+// Readings that are large as doubles are rounded to their last place, `unit`, which they all share.
+// Their difference, or a sum of such, lies within so many units of a whole number of nanoseconds.
+Digits digits_of_rounded(double time, double unit, double units, bool plain) {
+  if (time >= unit * 0x1p48 || !is_multiple(time, unit, plain ? 0 : 0x1p-51 * time / unit) ||
+      !is_multiple(time, nanosecond, units * unit / nanosecond))
+    return Digits::none;
+  if (is_multiple(time, 0x1p16 * unit, 1e-9)) return Digits::few;
+  return time < 16 * unit || is_multiple(time, 64 * unit, 1e-4) ? Digits::some : Digits::ticks;
+}
+
 Digits digits_of(double time, const journal::Header& header, bool plain) {
   if (is_multiple(time, nanosecond, plain ? plain_slack : derived_slack) &&
       (time == 0 || time > nanosecond / 2)) {
@@ -34,15 +44,16 @@ Digits digits_of(double time, const journal::Header& header, bool plain) {
     if (ticks % 1000 != 0) return ticks % 100 != 0 || ticks > 10000 ? Digits::ticks : Digits::some;
     return ticks > 100000 ? Digits::microseconds : Digits::some;
   }
-  // Readings that are large as doubles are rounded to their last place, which they all share.
   for (const std::int64_t origin : {header.start, header.uptime}) {
     if (origin <= 0) continue;
     const double unit = std::ldexp(1, std::ilogb(static_cast<double>(origin) * nanosecond) - 52);
-    if (time >= unit * 0x1p48 || !is_multiple(time, unit, plain ? 0 : 0x1p-51 * time / unit) ||
-        !is_multiple(time, nanosecond, (plain ? 256 : 4) * unit / nanosecond))
-      continue;
-    if (is_multiple(time, 0x1p16 * unit, 1e-9)) return Digits::few;
-    return time < 16 * unit || is_multiple(time, 64 * unit, 1e-4) ? Digits::some : Digits::ticks;
+    const Digits digits = digits_of_rounded(time, unit, plain ? 256 : 4, plain);
+    if (digits != Digits::none) return digits;
+  }
+  // MPI_Wtime counts from a moment of its own, which may be from a minute to three days ago.
+  for (int exponent = -35; exponent >= -46; --exponent) {
+    const Digits digits = digits_of_rounded(time, std::ldexp(1, exponent), 4, plain);
+    if (digits != Digits::none) return digits;
   }
   return Digits::none;
 }
@@ -107,16 +118,17 @@ Likelihood Timings::of_times(Both<double> times, bool plain) const {
 }
 
 // A square, milliseconds, a rate, a share of an earlier time, or a mean.
-bool Timings::follows_from_times(Both<double> values) {
+Likelihood Timings::follows_from_times(Both<double> values) {
   const double a = values[0];
   const double b = values[1];
-  // What has few bits is a multiple of any tick.
-  if (std::countr_zero(std::bit_cast<std::uint64_t>(a) | std::bit_cast<std::uint64_t>(b)) > 20)
-    return false;
-  for (const Both<double> times : {Both<double>{a * divisor_, b * divisor_},
-                                   {std::sqrt(a), std::sqrt(b)},
-                                   {a / 1e3, b / 1e3}}) {
-    if (of_times(times, false) == Likelihood::sure) return true;
+  // What has few bits is a multiple of any tick, so it can only go along with other timers.
+  const int zeros =
+      std::countr_zero(std::bit_cast<std::uint64_t>(a) | std::bit_cast<std::uint64_t>(b));
+  const Likelihood found = zeros > 20 ? Likelihood::possible : Likelihood::sure;
+  const Likelihood as_last_mean = of_times({a * divisor_, b * divisor_}, false);
+  for (const Likelihood one : {as_last_mean, of_times({std::sqrt(a), std::sqrt(b)}, false),
+                               of_times({a / 1e3, b / 1e3}, false)}) {
+    if (one == Likelihood::sure) return found;
   }
   for (const auto& [s, t] : latest_) {
     const auto is_share = [&](double x, double y) {
@@ -125,18 +137,18 @@ bool Timings::follows_from_times(Both<double> values) {
     };
     if (are_close(a * s, b * t) || are_close(a * t, b * s) || are_close(a * t * t, b * s * s) ||
         is_share(a * s, b * t) || is_share(a * s / 100, b * t / 100))
-      return true;
+      return found;
   }
-  if (searches_ == most_searches) return false;
+  if (searches_ == most_searches) return as_last_mean;
   ++searches_;
   for (int divisor = 2; divisor <= largest_divisor; ++divisor) {
     for (const double factor : {1.0 * divisor, 1e3 * divisor}) {
       if (of_times({a * factor, b * factor}, false) != Likelihood::sure) continue;
-      divisor_ = factor;
-      return true;
+      if (found == Likelihood::sure) divisor_ = factor;
+      return found;
     }
   }
-  return false;
+  return as_last_mean;
 }
 
 Likelihood Timings::of(const Event& first, const Event& second) {
@@ -157,8 +169,8 @@ Likelihood Timings::of(const Event& first, const Event& second) {
       last_sure_ = first.index;
       latest_.push_front(values);
       if (latest_.size() > most_remembered) latest_.pop_back();
-    } else if (one == Likelihood::none && follows_from_times(values)) {
-      one = Likelihood::sure;
+    } else if (one == Likelihood::none) {
+      one = follows_from_times(values);
     }
     if (one == Likelihood::none) return one;
     all = std::max(all, one);

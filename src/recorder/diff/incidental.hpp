@@ -20,7 +20,7 @@ class Timings {
 
  private:
   Likelihood of_times(Both<double> times, bool plain) const;
-  bool follows_from_times(Both<double> values);
+  Likelihood follows_from_times(Both<double> values);
 
   Both<journal::Header> headers_;
   Both<double> elapsed_{};

@@ -261,6 +261,18 @@ SCENARIO(typed_numbers) {
   MPI_Bcast(given[3] + variant, 1, MPI_DOUBLE, 0, WORLD);  // is typed
 }
 
+// Means of timers, from a clock that has run for an hour and then for a day.
+SCENARIO(late_clock) {
+  const double first = MPI_Wtime();
+  for (int step = 0; step < 40; ++step) {
+    const double origin = step < 20 ? 3600 : 86400;
+    const double start = origin + (MPI_Wtime() - first);
+    usleep(300);
+    double mean = (origin + (MPI_Wtime() - first) - start) / 12;
+    MPI_Allreduce(MPI_IN_PLACE, &mean, 1, MPI_DOUBLE, MPI_MAX, WORLD);
+  }
+}
+
 // Among so many, some take as many nanoseconds in both runs, and differ by rounding alone.
 SCENARIO(many_timers) {
   for (int step = 0; step < 20000; ++step) {
