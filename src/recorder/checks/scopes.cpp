@@ -1,5 +1,6 @@
 #include "recorder/checks/scopes.hpp"
 
+#include <algorithm>
 #include <map>
 #include <span>
 #include <utility>
@@ -102,10 +103,33 @@ std::uintptr_t frame_base(Dwarf_Die* function, const Search& search) {
   return base[0].atom == DW_OP_call_frame_cfa ? search.frame->top : 0;
 }
 
+// Clang gives a static variable's address by its place in a table.
+Dwarf_Addr address_in(Dwarf_Die& variable, const Dwarf_Op& step) {
+  if (step.atom == DW_OP_addr) return step.number;
+  Dwarf_Attribute where;
+  Dwarf_Attribute entry;
+  Dwarf_Addr address = 0;
+  if (dwarf_getlocation_attr(dwarf_attr(&variable, DW_AT_location, &where), &step, &entry) == 0)
+    dwarf_formaddr(&entry, &address);
+  return address;
+}
+
+bool is_address(const Dwarf_Op& step) {
+  return step.atom == DW_OP_addr || step.atom == DW_OP_addrx;
+}
+
+bool is_lost_in_call(std::span<const Dwarf_Op> steps) {
+  return steps.size() == 1 && steps[0].atom >= DW_OP_reg0 && steps[0].atom <= DW_OP_reg31 &&
+         std::ranges::count(preserved_registers, steps[0].atom - DW_OP_reg0) == 0;
+}
+
 // Follows the expressions that compilers use for whole words, and gives up on others.
 void locate(Variable& variable, std::uintptr_t base, const Search& search) {
   Variable::Place place;
-  const auto steps = location(&variable.entry, DW_AT_location, search.call, place.fixed);
+  auto steps = location(&variable.entry, DW_AT_location, search.call, place.fixed);
+  // Clang names the register that outlasts a call only from its return on.
+  if (is_lost_in_call(steps))
+    steps = location(&variable.entry, DW_AT_location, search.call + 1, place.fixed);
   const auto in_register = [&](int number) {
     return search.frame != nullptr ? search.frame->registers[number] : 0;
   };
@@ -117,8 +141,9 @@ void locate(Variable& variable, std::uintptr_t base, const Search& search) {
   for (const Dwarf_Op& step : steps) {
     const bool first = &step == steps.data();
     if (step.atom == DW_OP_piece) break;
-    if (first && step.atom == DW_OP_addr) {
-      word = from(step.number, search.loaded.bias + search.loaded.binary->bias());
+    if (first && is_address(step)) {
+      word =
+          from(address_in(variable.entry, step), search.loaded.bias + search.loaded.binary->bias());
     } else if (first && step.atom == DW_OP_fbreg) {
       word = from(base, step.number);
       variable.on_stack = true;
@@ -138,8 +163,7 @@ void locate(Variable& variable, std::uintptr_t base, const Search& search) {
   }
   // GCC gathers what inner procedures use in one structure.
   const bool is_member = steps.size() == 2 && steps[1].atom == DW_OP_plus_uconst;
-  place.direct =
-      (steps.size() == 1 || is_member) && (steps[0].atom == DW_OP_addr || variable.on_stack);
+  place.direct = (steps.size() == 1 || is_member) && (is_address(steps[0]) || variable.on_stack);
   (is_value ? place.value : place.address) = word;
   variable.place = place;
 }

@@ -58,7 +58,8 @@ struct SiteWatches {
 struct Touches {
   std::array<ThreadWatches, 4> threads;
   bool refused = false;
-  double seconds = 0;  // for which a watchpoint has been set
+  std::uintptr_t last_changed = 0;  // for the sites that are a compiler's copies of another
+  double seconds = 0;               // for which a watchpoint has been set
   double stretch =
       first_stretch;  // for which one may stay set; it doubles whenever that was too short
   std::array<std::uint16_t, 4096> words_watched{};  // by site and buffer
@@ -213,6 +214,7 @@ bool judge(Watch& hit, const ucontext_t& context) {
   const std::vector<std::uintptr_t> path = interrupted_path();
   if (path.empty()) return false;
   touches().sites[hit.buffer->site->index].changed_at = -1;
+  touches().last_changed = 0;
   note_touch(*hit.buffer, path,
              reinterpret_cast<const void*>(registers.general[stack_pointer_register]));
   return true;
@@ -276,8 +278,10 @@ void find_change(Pending& buffer) {
   std::string now(buffer.before.size(), '\0');
   if (read_memory(buffer.region.start, now.data(), now.size()) == Access::allowed &&
       now != buffer.before) {
-    touches().sites[buffer.site->index].changed_at =
+    const std::int64_t at =
         std::mismatch(now.begin(), now.end(), buffer.before.begin()).first - now.begin();
+    touches().sites[buffer.site->index].changed_at = at;
+    touches().last_changed = buffer.region.start + at;
   }
   buffer.before.clear();
 }
@@ -302,8 +306,9 @@ void watch(Pending& buffer) {
   const Region& region = buffer.region;
   SiteWatches& site = touches().sites[buffer.site->index];
   const int watched = words_watched(buffer);
-  const bool has_changed =
-      site.changed_at >= 0 && !region.written && region.start + site.changed_at < region.end;
+  const std::uintptr_t changed =
+      site.changed_at >= 0 ? region.start + site.changed_at : touches().last_changed;
+  const bool has_changed = !region.written && changed >= region.start && changed < region.end;
   const bool is_new = has_changed || (watched < 4 && site.operations < new_operations);
   const double credit = head_start + share_of_run * recorder->now() - touches().seconds;
   const double allowed = std::min(touches().stretch, credit + reserve_for_new_buffers);
@@ -315,9 +320,7 @@ void watch(Pending& buffer) {
   if (recorder->checks.watchpoint_signal->arrives()) {
     settle(*own);
     const double start = seconds_on(own->clock);
-    if (has_changed)
-      place(*own, buffer, word_around(region.start + site.changed_at, {region.start, region.end}),
-            -1);
+    if (has_changed) place(*own, buffer, word_around(changed, {region.start, region.end}), -1);
     // A checksum looks after what is only read, so the others come first.
     for (int nth = 0; nth < words_at_once; ++nth) {
       const Word word = nth_word(region, watched + nth);

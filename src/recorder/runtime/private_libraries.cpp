@@ -19,7 +19,7 @@
 #define PASSED_ON(F) \
   F(dwarf_aggregate_size) F(dwarf_attr) F(dwarf_attr_integrate) F(dwarf_bytesize) \
   F(dwarf_cfi_addrframe) F(dwarf_child) F(dwarf_dieoffset) F(dwarf_errno) F(dwarf_filesrc) \
-  F(dwarf_formaddr) \
+  F(dwarf_formaddr) F(dwarf_getlocation_attr) \
   F(dwarf_formref_die) F(dwarf_formstring) F(dwarf_formudata) F(dwarf_frame_cfa) \
   F(dwarf_frame_info) F(dwarf_getlocation_addr) F(dwarf_getsrc_die) F(dwarf_getsrcfiles) \
   F(dwarf_haspc) F(dwarf_lineno) F(dwarf_linesrc) F(dwarf_lowpc) F(dwarf_peel_type) \
