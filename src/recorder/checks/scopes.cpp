@@ -72,7 +72,8 @@ Dwarf_Word next_depth(Dwarf_CFI* table, Dwarf_Addr& address) {
 
 // Clang counts from the stack pointer as the prologue left it, which is not where it is during a
 // call with arguments on the stack. The prologue ends with its first step that is larger than a
-// push, and only pushes may lie between that depth and the call's. 0 in any other case.
+// push, and only pushes may lie between that depth and the call's. One of pushes alone is taken if
+// the depth stays after the call, which then had no arguments to pop. 0 in any other case.
 std::uintptr_t stack_after_prologue(Dwarf_Die* function, const Search& search) {
   Dwarf_Addr bias = 0;
   Dwarf_Addr address = 0;
@@ -81,13 +82,16 @@ std::uintptr_t stack_after_prologue(Dwarf_Die* function, const Search& search) {
   Dwarf_Word depth = 0;
   Dwarf_Word after_prologue = 0;
   Dwarf_Word before_pushes = 0;
-  while (address <= search.frame->return_address - 1 - search.loaded.bias - bias) {
+  const Dwarf_Addr after_call = search.frame->return_address - search.loaded.bias - bias;
+  while (address < after_call) {
     const Dwarf_Word earlier = std::exchange(depth, next_depth(table, address));
     if (depth == 0) return 0;
     if (depth == earlier || depth == earlier + sizeof(void*)) continue;
     before_pushes = depth;
     if (after_prologue == 0 && depth > earlier) after_prologue = depth;
   }
+  constexpr Dwarf_Addr longest_pop = 8;
+  if (before_pushes == 0 && address > after_call + longest_pop) return search.frame->top - depth;
   return after_prologue != 0 && after_prologue == before_pushes ? search.frame->top - after_prologue
                                                                 : 0;
 }
@@ -147,6 +151,11 @@ void locate(Variable& variable, std::uintptr_t base, const Search& search) {
     } else if (first && step.atom == DW_OP_fbreg) {
       word = from(base, step.number);
       variable.on_stack = true;
+    } else if (steps.size() == 1 && step.atom == DW_OP_breg0 + stack_pointer_register &&
+               base == in_register(stack_pointer_register)) {
+      // Clang's way to say that a variable now lives in its place in the frame.
+      word = from(base, step.number);
+      variable.on_stack = place.fixed = true;
     } else if (first && step.atom >= DW_OP_breg0 && step.atom <= DW_OP_breg31) {
       word = from(in_register(step.atom - DW_OP_breg0), step.number);
     } else if (first && step.atom >= DW_OP_reg0 && step.atom <= DW_OP_reg31) {
