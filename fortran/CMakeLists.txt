@@ -8,3 +8,7 @@ if(TARGET selvage::watch)
   target_link_libraries(selvage-fortran PRIVATE selvage::watch)
 endif()
 target_link_libraries(selvage-fortran PRIVATE selvage::fortran)
+# Intel's compiler keeps `main` in an object that only its own driver links.
+if(CMAKE_Fortran_COMPILER_ID MATCHES "^Intel")
+  set_target_properties(selvage-fortran PROPERTIES LINKER_LANGUAGE Fortran)
+endif()
