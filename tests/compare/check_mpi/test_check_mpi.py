@@ -15,7 +15,9 @@ needs_open_mpi = pytest.mark.skipif(not OPEN_MPI, reason="sets Open MPI's parame
 
 def check_mpi(folder, *arguments, ranks, **options):
     result = selvage("check-mpi", *arguments, cwd=folder, ranks=ranks, **options).ok()
-    assert result.stderr == "", "the recorder must find nothing"
+    # Open MPI's launcher warns when it loses a race with its own child.
+    told = [line for line in result.stderr.splitlines() if "plm:rsh: Warning: setpgid" not in line]
+    assert told == [], "the recorder must find nothing"
     assert [file.name for file in folder.iterdir()] == ["summary.json"]
     assert list(result.summary["strategies"]) == SAFE
     return result
