@@ -38,6 +38,7 @@ struct Pace {
     const bool steady = middle > early + margin && middle < late - margin;
     return factor() >= (steady ? least_steady_factor : least_sudden_factor);
   }
+  bool shrinks() const { return Pace{seconds, late, middle, early}.grows(); }
 };
 
 // Noise only adds time, so each pace is the least of a few parts.
@@ -61,12 +62,15 @@ struct Growth {
 // By the paths before and after a stretch; a call has its own path twice.
 using Places = std::map<std::pair<int, int>, std::vector<Growth>>;
 
-// Work that only moves, to another place or rank, leaves the busiest rank's sum as it was.
+// Work that only moves, to another place or rank, leaves the busiest rank's sum as it was. A core
+// that slows down raises that sum too, so the growth must also far outweigh all that shrinks.
 Places growing_work(const std::vector<Rank>& ranks, const std::vector<std::vector<double>>& work,
                     double threshold) {
   Places places;
   double busiest_early = 0;
   double busiest_late = 0;
+  double grown = 0;
+  double shrunk = 0;
   for (std::size_t i = 0; i < ranks.size(); ++i) {
     double early = 0;
     double late = 0;
@@ -75,14 +79,18 @@ Places growing_work(const std::vector<Rank>& ranks, const std::vector<std::vecto
       const Pace pace = pace_of(stretch.course, work[i][nth]);
       early += pace.early;
       late += pace.late;
+      if (pace.shrinks()) shrunk += pace.early - pace.late;
       if (!pace.grows() || pace.extra() < threshold) continue;
+      grown += pace.late - pace.early;
       places[{ranks[i].path_of(stretch.from), ranks[i].path_of(stretch.to)}].push_back(
           {&ranks[i], &stretch, pace});
     }
     busiest_early = std::max(busiest_early, early);
     busiest_late = std::max(busiest_late, late);
   }
-  return busiest_late - busiest_early >= threshold ? places : Places{};
+  const bool slower =
+      busiest_late - busiest_early >= threshold && grown >= least_sudden_factor * shrunk;
+  return slower ? places : Places{};
 }
 
 // A call that grows on some ranks alone may only be waiting for the others.

@@ -9,8 +9,9 @@ from watching import watch
 STEPS = 48
 SOURCE = Path(__file__).with_name("stages.c").read_text().splitlines()
 # Columns of a record's profile, and of its sites.
-QUEUED, SITES = 4, 7
+QUEUED, SITES, STRETCHES = 4, 7, 8
 TIME, USUAL_TIME, COURSE = 1, 2, 6
+PASSES, WORK = 3, 4
 
 
 def profile_of(folder, scenario, ranks=2):
@@ -78,6 +79,29 @@ def test_steps_that_grow_slower_lead_the_verdict_with_their_line(tmp_path):
 def test_steps_that_stay_as_fast_get_no_such_word(tmp_path, scenario):
     result = profile_of(tmp_path, scenario)
     assert result.summary["slowdowns"] == [] and "grow slower" not in result.stdout
+
+
+RISING, FALLING, LEVEL = range(1, 13), range(12, 0, -1), [6] * 12
+
+
+@pytest.mark.parametrize("courses, slowed_by, expected", [
+    ([[RISING, FALLING]] * 2, 1.2, []),
+    ([[RISING, FALLING]] * 2, 2, []),
+    ([[RISING, LEVEL], [FALLING, LEVEL]], 2, []),
+    ([[RISING, LEVEL]] * 2, 1, [[0, 1]]),
+    ([[RISING, LEVEL], [LEVEL, LEVEL]], 1, [[0]])])
+def test_a_core_that_slows_down_does_not_turn_moved_work_into_growth(tmp_path, courses, slowed_by,
+                                                                     expected):
+    profile_of(tmp_path, "moving")
+    records = read_records(tmp_path)
+    for record, own in zip(records, courses):
+        halves = [one for one in record["profile"][STRETCHES] if one[PASSES] >= STEPS - 1]
+        for half, course in zip(halves, own, strict=True):
+            half[COURSE] = [round(1e8 * time * (slowed_by if part >= 9 else 1))
+                            for part, time in enumerate(course)]
+            half[WORK] = sum(half[COURSE])
+    write_records(tmp_path, records)
+    assert [one["ranks"] for one in profile(tmp_path).ok().summary["slowdowns"]] == expected
 
 
 def test_a_call_grows_slower_only_if_it_does_so_on_every_rank(tmp_path):
