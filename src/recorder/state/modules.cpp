@@ -47,7 +47,7 @@ bool is_in_recorder(std::uintptr_t address) {
 }
 
 // Each line reads: start-end rwxp offset device inode path
-void Modules::read_mappings() {
+void Modules::read_mappings(std::span<const std::uintptr_t> return_addresses) {
   unloaded_ = libraries_unloaded;
   loaded_.clear();
   std::ifstream maps("/proc/thread-self/maps");
@@ -62,7 +62,12 @@ void Modules::read_mappings() {
       file_start = start;
       file = path;
     }
-    if (next[3] != 'x' || at(start) != nullptr) continue;
+    // To the kernel, code that an emulator runs is not executable.
+    const auto leads_here = [&](std::uintptr_t address) {
+      return start < address && address <= end;
+    };
+    const bool is_code = next[3] == 'x' || std::ranges::any_of(return_addresses, leads_here);
+    if (!is_code || at(start) != nullptr) continue;
     const auto module = path == file ? module_from(file_start, path) : std::nullopt;
     loaded_.push_back(module.value_or(Loaded{start, end, 0, ""}));
   }
@@ -90,7 +95,7 @@ diagnose::CallPath Modules::locate(std::span<const std::uintptr_t> return_addres
   const auto is_new = [&](std::uintptr_t address) { return at(address - 1) == nullptr; };
   if (unloaded_ != libraries_unloaded ||
       std::any_of(return_addresses.begin(), return_addresses.end(), is_new)) {
-    read_mappings();
+    read_mappings(return_addresses);
   }
   diagnose::CallPath path;
   path.reserve(return_addresses.size());

@@ -29,7 +29,7 @@ class Modules {
   const Loaded* at(std::uintptr_t address) const;
 
  private:
-  void read_mappings();
+  void read_mappings(std::span<const std::uintptr_t> return_addresses);
   int index_of(std::string path);
 
   std::vector<diagnose::Module> all_;
