@@ -82,9 +82,7 @@ Observation run(const Options& options) {
   int stop = not_yet;
   while ((stop = simulation.synchronise(wish_to_stop())) == not_yet) {
     simulation.begin_step();
-#pragma GCC unroll 1  // the stages keep one call path
-    for (int stage = 0; stage < driver::stages_per_step; ++stage) simulation.stage();
-    simulation.end_step();
+    simulation.complete_step();
     if (simulation.now().step % (steps / progress_lines + 1) == 0) {
       say("          " + describe_state(simulation));
     }

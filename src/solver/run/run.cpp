@@ -287,11 +287,7 @@ void Run::write_summary(const std::string& json, bool may_replace) const {
 }
 
 void time_loop(Run& run) {
-  while (run.begin_step()) {
-#pragma GCC unroll 1  // the stages keep one call path
-    for (int i = 0; i < stages_per_step; ++i) run.simulation().stage();
-    run.simulation().end_step();
-  }
+  while (run.begin_step()) run.simulation().complete_step();
 }
 
 }  // namespace selvage::driver

@@ -213,6 +213,10 @@ std::int64_t Simulation::global_nodes() const {
 void Simulation::step() {
   synchronise();
   begin_step();
+  complete_step();
+}
+
+void Simulation::complete_step() {
 #pragma GCC unroll 1  // the stages keep one call path
   for (int i = 0; i < stages_per_step; ++i) stage();
   end_step();

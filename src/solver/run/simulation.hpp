@@ -51,7 +51,8 @@ class Simulation {
   void finish_exchange();
   void update_border();
   void end_step();
-  void stage();  // the four in turn
+  void stage();          // the four in turn
+  void complete_step();  // all that follows begin_step
 
   // Returns to [initial] at step 0.
   void reset();
