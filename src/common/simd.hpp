@@ -120,13 +120,14 @@ class LaneMove {
 };
 #endif
 
-inline constexpr std::ptrdiff_t per_cache_line = 64 / sizeof(Real);
+inline constexpr std::size_t cache_line = 64;
+inline constexpr std::ptrdiff_t per_cache_line = cache_line / sizeof(Real);
 
 // Asks for `count` objects to be brought into the second-level cache, and does not wait.
 template <class Object>
 SELVAGE_INLINE void prefetch(const Object* first, std::size_t count) {
 #pragma GCC unroll 64
-  for (std::size_t byte = 0; byte < count * sizeof(Object); byte += 64) {
+  for (std::size_t byte = 0; byte < count * sizeof(Object); byte += cache_line) {
     __builtin_prefetch(reinterpret_cast<const char*>(first) + byte, 0, 2);
   }
 }

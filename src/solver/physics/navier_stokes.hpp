@@ -46,6 +46,7 @@ class ViscousFluxes {
     for (int i = 0; i < dimension; ++i) {
       f[i][i] = fused(viscosity + viscosity, gradients[i][i], bulk);
       for (int j = 0; j < i; ++j) {
+        // A chained assignment would cost a further store with GCC.
         f[i][j] = viscosity * (gradients[i][j] + gradients[j][i]);
         f[j][i] = viscosity * (gradients[i][j] + gradients[j][i]);
       }
