@@ -25,6 +25,11 @@ namespace selvage::simd {
 using Real = xsimd::batch<double>;
 using Mask = xsimd::batch_bool<double>;
 inline constexpr int lanes = Real::size;
+#if defined(__x86_64__) && !defined(__AVX512F__)
+inline constexpr int registers = 16;
+#else
+inline constexpr int registers = 32;
+#endif
 
 using xsimd::abs;
 using xsimd::all;

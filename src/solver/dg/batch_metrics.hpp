@@ -68,14 +68,21 @@ class GeneralMetrics {
     if (!can_be_linear || !linear_) return copy(stored(direction, index)[layer]);
     return form(linear_terms(direction) + layer, Real(nodes_[index % N]), Real(nodes_[index / N]));
   }
-  // For node (i, j) of a face. Nothing is fused, so that the bits are the same however a cell
-  // numbers its nodes.
-  SELVAGE_INLINE Normal face_normal(int direction, std::ptrdiff_t i, std::ptrdiff_t j,
-                                    int side) const {
+  // A face's, as a function of its node (i, j). Nothing is fused, so that the bits are the same
+  // however a cell numbers its nodes.
+  SELVAGE_INLINE auto outward_normals(int direction, int side) const {
     const int layer = side * (layers - 1);
-    if (!can_be_linear || !linear_) return copy(stored(direction, j * N + i)[layer]);
-    const Normal* const terms = linear_terms(direction) + layer;
-    return terms[0] + (terms[N] * Real(nodes_[i]) + terms[2 * N] * Real(nodes_[j]));
+    const Real sign(side == 1 ? 1.0 : -1.0);
+    const bool linear = can_be_linear && linear_;
+    const Normal* const first = (linear ? linear_terms(direction) : stored(direction, 0)) + layer;
+    Normal mean = first[0] * sign;
+    Normal along_i = first[linear ? N : 0] * sign;
+    Normal along_j = first[linear ? 2 * N : 0] * sign;
+    return [=, stride = line_stride_, nodes = nodes_](std::ptrdiff_t i, std::ptrdiff_t j)
+               SELVAGE_INLINE_LAMBDA {
+                 if (!linear) return first[(j * N + i) * stride] * sign;
+                 return mean + (along_i * Real(nodes[i]) + along_j * Real(nodes[j]));
+               };
   }
   SELVAGE_INLINE Real inverse_jacobian(std::ptrdiff_t node) const {
     return inverse_jacobians_[node];
@@ -157,9 +164,9 @@ class BoxMetrics {
                              std::ptrdiff_t /*layer*/) const {
     return line(direction, 0)[0];
   }
-  SELVAGE_INLINE auto face_normal(auto direction, std::ptrdiff_t /*i*/, std::ptrdiff_t /*j*/,
-                                  int /*side*/) const {
-    return line(direction, 0)[0];
+  SELVAGE_INLINE auto outward_normals(auto direction, int side) const {
+    auto n = line(direction, 0)[0] * Real(side == 1 ? 1.0 : -1.0);
+    return [n](std::ptrdiff_t /*i*/, std::ptrdiff_t /*j*/) SELVAGE_INLINE_LAMBDA { return n; };
   }
   SELVAGE_INLINE Real inverse_jacobian(std::ptrdiff_t /*node*/) const {
     constexpr int entry = layout.inverse_jacobian(0);

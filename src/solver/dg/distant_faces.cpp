@@ -1,28 +1,23 @@
 #include "solver/dg/distant_faces.hpp"
 
 #include <algorithm>
-#include <span>
 
 namespace selvage::dg {
 
-void DistantFaces::add(int direction, const Piece& piece) {
+void DistantFaces::add(const Piece& piece) {
   // The centre tells a face, however it is turned.
   const std::int64_t twice_centre =
       2 * piece.offset + std::int64_t{order_ - 1} * (piece.stride_i + piece.stride_j);
   const std::pair face(piece.origin, twice_centre);
   while (!fetched_.empty() && fetched_.front().batch < batch_ - memory_) fetched_.pop_front();
   if (std::ranges::find(fetched_, face, &Fetch::face) == fetched_.end()) {
-    in_hand_[direction].push_back(piece);
+    pieces_.push_back(piece);
   }
   fetched_.push_back({batch_, face});
 }
 
 void DistantFaces::finish_batch() {
-  for (std::vector<Piece>& pieces : std::span(in_hand_).first(dimension_)) {
-    pieces_.insert(pieces_.end(), pieces.begin(), pieces.end());
-    first_.push_back(static_cast<int>(pieces_.size()));
-    pieces.clear();
-  }
+  first_.push_back(static_cast<int>(pieces_.size()));
   ++batch_;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <deque>
 #include <vector>
@@ -17,10 +16,9 @@ class DistantFaces {
  public:
   DistantFaces() = default;
   // `memory` is the number of batches for which a face stays in cache.
-  DistantFaces(int dimension, int order, std::int64_t memory)
-      : dimension_(dimension), order_(order), memory_(memory) {}
+  DistantFaces(int order, std::int64_t memory) : order_(order), memory_(memory) {}
 
-  void add(int direction, const Piece& piece);
+  void add(const Piece& piece);
   void finish_batch();
 
   // One more batch must have been finished than the pass has.
@@ -34,11 +32,9 @@ class DistantFaces {
     std::pair<std::int32_t, std::int64_t> face;
   };
 
-  int dimension_ = 0;
   int order_ = 0;
   std::int64_t memory_ = 0;
   std::int64_t batch_ = 0;
-  std::array<std::vector<Piece>, 3> in_hand_;
   std::deque<Fetch> fetched_;
   std::vector<Piece> pieces_;
   std::vector<int> first_{0};

@@ -27,7 +27,9 @@ template <physics::GasFluxes Gas>
       typename Gas::PairPoint b;
       gas.find_pair_point(left, a);
       gas.find_pair_point(right, b);
-      physics::LogarithmicMeans means = physics::close_means(a, b, physics::gaps(a, b));
+      physics::LogarithmicMeans means;
+      physics::close_means<1>(
+          [&](int /*pair*/, int end) -> auto& { return end == 0 ? a : b; }, &means);
       physics::widen(means, a, b, [](const auto& point) { return physics::logarithms(point); });
       flux = gas.two_point_flux(a, b, means, n * Real(0.5));
       return;

@@ -173,7 +173,7 @@ class Planner {
     const std::vector<Piece> pieces =
         locator_.merge_lanes([&](int lane) { return locate(batch, lane, face); });
     for (const Piece& piece : pieces) {
-      if (is_distant(batch, face, piece)) plan_.distant.add(face / 2, piece);
+      if (is_distant(batch, face, piece)) plan_.distant.add(piece);
     }
     planned.pieces = append(pieces, shape_.lanes, plan_.pieces);
     if (planned.action == Action::collect && planned.pieces.lane_for_lane &&

@@ -50,7 +50,7 @@ struct Shape {
     return (blocks ? blocks[batch] : batch) * batch_doubles();
   }
   DistantFaces no_distant_faces() const {
-    return {dimension, order, std::min<std::int64_t>(8, cached_doubles / batch_doubles())};
+    return {order, std::min<std::int64_t>(8, cached_doubles / batch_doubles())};
   }
   std::int64_t slot_doubles() const { return face_nodes() * variables * lanes; }
 };

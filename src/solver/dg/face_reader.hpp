@@ -99,21 +99,6 @@ class FaceReader {
     }
   }
 
-  // Asks for one node of each distant face of a batch in one direction: see Distant.
-  SELVAGE_INLINE static void prefetch(const Distant& distant, std::ptrdiff_t batch, int direction,
-                                      unsigned node) {
-    if constexpr (N == 1) return;
-    const int* const range = distant.first + batch * Dimension + direction;
-    if (node == 0) simd::prefetch(distant.pieces + range[1] + 2 * faces, faces);
-    for (int p = range[0]; p < range[1]; ++p) {
-      const Piece& piece = distant.pieces[p];
-      const double* const values = distant.origins[piece.origin] + piece.offset +
-                                   std::ptrdiff_t{node % N} * piece.stride_i +
-                                   std::ptrdiff_t{node / N} * piece.stride_j;
-      simd::prefetch(values, node_doubles);
-    }
-  }
-
   // Asks for what follows a batch's last range of pieces, which is as much as the next may have.
   // Order 1 lists no distant faces, but in a block of cells those follow the last face's too.
   SELVAGE_INLINE static void prefetch_pieces(const PieceRange& last, const Piece* pieces,

@@ -8,6 +8,7 @@
 #include "solver/dg/face_flux.hpp"
 #include "solver/dg/face_reader.hpp"
 #include "solver/dg/line_derivative.hpp"
+#include "solver/dg/lookahead.hpp"
 #include "solver/dg/positivity.hpp"
 #include "solver/dg/shock_indicator.hpp"
 #include "solver/dg/split_form.hpp"
@@ -41,6 +42,8 @@ class UpdateKernel {
     typename Reader::Face room;
     typename ViscousReader::Face viscous_room;
     std::conditional_t<(gas && N > 1), SplitForm<Physics, N>, std::monostate> split;
+    Lookahead<variables, N, dimension> lookahead;
+    Lookahead<dimension + 1, N, dimension> viscous_lookahead;
   };
 
   UpdateKernel(const Sweep& sweep, std::ptrdiff_t batch)
@@ -59,6 +62,11 @@ class UpdateKernel {
     Reader::prefetch_pieces(tasks_[2 * dimension - 1].pieces, sweep_.pieces, sweep_.origins);
     if (gas && sweep_.viscous_fluxes != nullptr) {
       ViscousReader::prefetch_plan(sweep_.viscous_fluxes_across, batch_);
+      scratch_.viscous_lookahead.plan(sweep_.distant_viscous_fluxes, batch_ + 1);
+    }
+    scratch_.lookahead.plan(sweep_.distant, batch_ + 1);
+    if constexpr (gas && N > 1) {
+      if (constants_.scheme.blends()) ShockIndicator<Physics, N>::prefetch(sweep_, batch_);
     }
     derive();
     if constexpr (N == 1) {
@@ -165,14 +173,10 @@ class UpdateKernel {
   template <int Direction>
   SELVAGE_INLINE void compute_flux(const Reader& across, int side, State* flux) {
     const FaceFlux kind = constants_.scheme.flux;
-    const Real outward(side == 1 ? 1.0 : -1.0);
-    const Metrics metrics = metrics_;
     const State* const u = u_;
     const Real* const first_derived = first_derived_;
     const std::ptrdiff_t derived_stride = derived_stride_;
-    const auto normal = [&](std::ptrdiff_t i, std::ptrdiff_t j) SELVAGE_INLINE_LAMBDA {
-      return metrics.face_normal(along<Direction>, i, j, side) * outward;
-    };
+    auto normal = metrics_.outward_normals(along<Direction>, side);
     if (kind == FaceFlux::rusanov || kind == FaceFlux::central) {
       const Real upwinding(kind == FaceFlux::rusanov ? 1.0 : 0.0);
       const auto visit = [&](auto i, auto j, const State& theirs) SELVAGE_INLINE_LAMBDA {
@@ -316,10 +320,8 @@ class UpdateKernel {
     simd::prefetch(u_[Reader::ahead * nodes].data() + turn * share, share);
     simd::prefetch(k_[Reader::ahead * nodes].data() + turn * share, share);
     metrics_.prefetch_next(turn, dimension * face_nodes, Reader::ahead);
-    Reader::prefetch(sweep_.distant, batch_ + 1, Direction, line);
-    if (gas && sweep_.viscous_fluxes != nullptr) {
-      ViscousReader::prefetch(sweep_.distant_viscous_fluxes, batch_ + 1, Direction, line);
-    }
+    scratch_.lookahead.fetch(turn);
+    if (gas && sweep_.viscous_fluxes != nullptr) scratch_.viscous_lookahead.fetch(turn);
   }
 
   const Sweep& sweep_;

@@ -33,8 +33,7 @@ struct PieceRange {
   constexpr int piece_of(int lane) const { return static_cast<int>(lane_pieces >> 4 * lane & 15); }
 };
 
-// Pieces that are unlikely to be in cache. Those of a batch's two faces in a direction start at
-// first[batch][direction].
+// Pieces that are unlikely to be in cache. A batch's start at first[batch].
 struct Distant {
   const Piece* pieces = nullptr;
   const int* first = nullptr;

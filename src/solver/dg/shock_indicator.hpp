@@ -34,12 +34,20 @@ class ShockIndicator {
     alpha.store_aligned(sweep.next_blending + batch * simd::lanes);
   }
 
+  // The factors are read too seldom to stay in cache, and all of the volume term waits for them.
+  SELVAGE_INLINE static void prefetch(const Sweep& sweep, std::ptrdiff_t batch) {
+    constexpr std::ptrdiff_t count = 2 * dimension * simd::lanes;
+    const std::int32_t* const across = sweep.blending_across + batch * count;
+    simd::prefetch(across + count, count);  // the next batch's
+    simd::prefetch(sweep.blending + batch * simd::lanes, simd::lanes);
+    simd::prefetch(sweep.next_blending + batch * simd::lanes, simd::lanes);
+    for (std::ptrdiff_t i = 0; i < count; ++i) simd::prefetch(sweep.blending + across[i], 1);
+  }
+
   // The larger of each cell's own factor and half of each neighbour's.
   static Real blending(const Sweep& sweep, std::ptrdiff_t batch) {
     Real alpha = Real::load_aligned(sweep.blending + batch * simd::lanes);
     const std::int32_t* across = sweep.blending_across + batch * 2 * dimension * simd::lanes;
-    constexpr std::ptrdiff_t count = 2 * dimension * simd::lanes;
-    simd::prefetch(across + count, count);  // the next batch's
     for (int face = 0; face < 2 * dimension; ++face) {
       std::array<const double*, simd::lanes> neighbours;
       for (const double*& neighbour : neighbours) neighbour = sweep.blending + *across++;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 
@@ -16,6 +17,7 @@ class SplitForm {
   using PairPoint = typename Gas::PairPoint;
   static constexpr int nodes = power(N, Gas::dimension);
   static constexpr int pairs = N * (N - 1) / 2;
+  static constexpr int in_step = simd::registers / 5;  // pairs whose means are found together
   using Means = std::array<physics::LogarithmicMeans, pairs>;
   static constexpr auto ends = [] {
     std::array<std::array<int, 2>, pairs> all{};
@@ -83,18 +85,18 @@ class SplitForm {
   }
 
  private:
-  // In a loop of their own, the pairs' long chains of arithmetic overlap.
+  // In a function of their own, the means have all the registers.
   [[gnu::noinline]] void find_means(std::ptrdiff_t first, std::ptrdiff_t stride) {
     const PairPoint* const points = &points_[first];
     Real widest(0.0);
-#pragma GCC unroll 6
-    for (int pair = 0; pair < pairs; ++pair) {
-      const PairPoint& a = points[ends[pair][0] * stride];
-      const PairPoint& b = points[ends[pair][1] * stride];
-      physics::Gaps gap = physics::gaps(a, b);
-      means_[pair] = physics::close_means(a, b, gap);
-      widest = simd::max(widest, simd::max(gap.density, gap.beta));
-    }
+    simd::unrolled<(pairs + in_step - 1) / in_step>([&](auto group) SELVAGE_INLINE_LAMBDA {
+      constexpr int first_pair = group * in_step;
+      const auto point = [&](int pair, int end) SELVAGE_INLINE_LAMBDA -> auto& {
+        return points[ends[first_pair + pair][end] * stride];
+      };
+      widest = simd::max(widest, physics::close_means<std::min(in_step, pairs - first_pair)>(
+                                     point, &means_[first_pair]));
+    });
     if (!simd::all(widest < Real(surely_close_))) widen_means(points, stride);
   }
 

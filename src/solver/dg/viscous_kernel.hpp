@@ -6,6 +6,7 @@
 #include "solver/dg/batch_metrics.hpp"
 #include "solver/dg/face_reader.hpp"
 #include "solver/dg/line_derivative.hpp"
+#include "solver/dg/lookahead.hpp"
 
 namespace selvage::dg {
 
@@ -37,6 +38,7 @@ class ViscousKernel {
     std::array<std::array<Values, plane_nodes>, 2> in_plane;
     std::array<Values, dimension == 3 ? nodes : 0> across_planes;
     typename Reader::Face room;
+    Lookahead<dimension + 2, N, dimension> lookahead;
   };
 
   ViscousKernel(const Sweep& sweep, std::ptrdiff_t turn)
@@ -55,6 +57,7 @@ class ViscousKernel {
 
   void run() {
     Reader::prefetch_plan(sweep_.states_across, batch_);
+    scratch_.lookahead.plan(sweep_.distant_states, turn_ + 1);
     for (int node = 0; node < nodes; ++node) {
       scratch_.primitives[node] = viscous_.primitives(u_[node]);
     }
@@ -138,9 +141,7 @@ class ViscousKernel {
       for (std::ptrdiff_t i = 0; i < N; ++i) {
         const std::ptrdiff_t node = plane * plane_nodes + j * N + i;
         metrics_.prefetch_next(node, nodes, ahead_);
-        if (node < dimension * face_nodes) {
-          Reader::prefetch(sweep_.distant_states, turn_ + 1, node / face_nodes, node % face_nodes);
-        }
+        if (node < dimension * face_nodes) scratch_.lookahead.fetch(node);
         const auto entry = [&](auto d) SELVAGE_INLINE_LAMBDA -> Values& {
           if constexpr (d == 2) {
             return scratch_.across_planes[node];

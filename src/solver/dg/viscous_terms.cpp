@@ -46,14 +46,14 @@ void ViscousTerms::find_distant_faces(const FacePlan& faces, const Shape& of_sta
         const std::int64_t batch = piece.offset / of_state.batch_doubles();
         if (piece.origin == state_origin && batch != plan_.order[turn] &&
             batch != plan_.order[std::max(0, turn - 1)]) {
-          distant_states_.add(face / 2, piece);
+          distant_states_.add(piece);
         }
       }
       if (faces.tasks[turn * per_cell + face].action != FaceTask::Action::compute) continue;
-      distant_fluxes_.add(face / 2, {shape_.start_of(turn) + face * shape_.slot_doubles(),
-                                     node_doubles, shape_.order * node_doubles});
+      distant_fluxes_.add({shape_.start_of(turn) + face * shape_.slot_doubles(), node_doubles,
+                           shape_.order * node_doubles});
       for (const Piece& piece : fluxes_across_.of(turn * per_cell + face)) {
-        if (piece.origin == state_origin) distant_fluxes_.add(face / 2, piece);
+        if (piece.origin == state_origin) distant_fluxes_.add(piece);
       }
     }
     distant_states_.finish_batch();

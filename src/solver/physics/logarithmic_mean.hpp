@@ -35,23 +35,39 @@ SELVAGE_INLINE Gaps gaps(const auto& a, const auto& b) {
           (a.beta - b.beta) * (b.temperature - a.temperature)};
 }
 
-// The polynomials interpolate at Chebyshev's points, the first of them 0. They err by 2.4e-16 at
-// most.
-SELVAGE_INLINE LogarithmicMeans close_means(const auto& a, const auto& b, const Gaps& gap) {
+// Finds the means of `Count` pairs, whose points are point(pair, 0) and point(pair, 1), and returns
+// their widest gap. The pairs go in step, since each polynomial is one long chain of arithmetic.
+template <int Count>
+SELVAGE_INLINE simd::Real close_means(const auto& point, LogarithmicMeans* means) {
   using simd::Real;
-  const auto quarter_of = [](Real x, const std::array<double, 7>& terms) SELVAGE_INLINE_LAMBDA {
-    Real sum(terms[0] / 4);
-    for (int i = 1; i < 7; ++i) sum = simd::fused(x, sum, Real(terms[i] / 4));
-    return sum;
-  };
-  return {(a.density + b.density) *
-              quarter_of(gap.density,
-                         {3.264279900061467e-05, -0.00015409803190464334, 0.0006880826068216851,
-                          -0.00315806799164283, 0.01527777776558162, -0.08333333333327068, 1}),
-          (a.temperature + b.temperature) *
-              quarter_of(gap.beta,
-                         {7.685735610582126e-05, -0.0003599004553845588, 0.0015872455359383936,
-                          -0.00714285526752052, 0.03333333330443406, -0.1666666666665182, 1})};
+  // They interpolate at Chebyshev's points, the first of them 0, and err by 2.4e-16 at most.
+  constexpr int degree = 6;
+  constexpr std::array<std::array<double, degree + 1>, 2> terms{
+      {{3.264279900061467e-05, -0.00015409803190464334, 0.0006880826068216851, -0.00315806799164283,
+        0.01527777776558162, -0.08333333333327068, 1},
+       {7.685735610582126e-05, -0.0003599004553845588, 0.0015872455359383936, -0.00714285526752052,
+        0.03333333330443406, -0.1666666666665182, 1}}};
+  std::array<Gaps, Count> gap;
+  std::array<Real, Count> of_density;
+  std::array<Real, Count> of_beta;
+  simd::unrolled<Count>([&](auto p) SELVAGE_INLINE_LAMBDA {
+    gap[p] = gaps(point(p, 0), point(p, 1));
+    of_density[p] = Real(terms[0][0] / 4);
+    of_beta[p] = Real(terms[1][0] / 4);
+  });
+  simd::unrolled<degree>([&](auto term) SELVAGE_INLINE_LAMBDA {
+    simd::unrolled<Count>([&](auto p) SELVAGE_INLINE_LAMBDA {
+      of_density[p] = simd::fused(gap[p].density, of_density[p], Real(terms[0][term + 1] / 4));
+      of_beta[p] = simd::fused(gap[p].beta, of_beta[p], Real(terms[1][term + 1] / 4));
+    });
+  });
+  Real widest(0.0);
+  simd::unrolled<Count>([&](auto p) SELVAGE_INLINE_LAMBDA {
+    means[p].half_density = (point(p, 0).density + point(p, 1).density) * of_density[p];
+    means[p].half_inverse_beta = (point(p, 0).temperature + point(p, 1).temperature) * of_beta[p];
+    widest = simd::max(widest, simd::max(gap[p].density, gap[p].beta));
+  });
+  return widest;
 }
 
 // Values of opposite signs have a gap of -4 or less, and their logarithms then show the fault.
