@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,9 +61,24 @@ def wait_until(condition, process):
 
 
 def descendants(pid):
-    children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
-                for child in (task / "children").read_text().split()]
+    children = []
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # a thread may have just ended
+            children += map(int, (task / "children").read_text().split())
     return children + [deeper for child in children for deeper in descendants(child)]
+
+
+def ranks_of(job, program=SELVAGE):
+    return [pid for pid in descendants(job.pid) if Path(f"/proc/{pid}/exe").samefile(program)]
+
+
+def signal_all(pids, number):
+    """Once the first has died, the launcher may end the others before their turn."""
+    first, *others = pids
+    os.kill(first, number)
+    for pid in others:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
 
 
 def run(*command, cwd, ranks=None, env=None, timeout=120):

@@ -8,7 +8,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from launch import SELVAGE, descendants, finish, run, wait_until
+from launch import SELVAGE, finish, ranks_of, run, signal_all, wait_until
 from profiling import (HOSTILE, JACOBI, PROFILE, STEPS, TRAFFIC, expected_messages, messages,
                        profile, read_records, record, ring, text_in_browser, write_records)
 from watching import Job, watch
@@ -147,9 +147,8 @@ def test_a_job_that_does_not_end_by_itself_has_a_profile(tmp_path, ending):
         if ending == "snapshot":
             run(SELVAGE, "snapshot", "records", cwd=tmp_path).ok()
         else:
-            for rank in descendants(job.pid):
-                if Path(f"/proc/{rank}/exe").resolve() == TRAFFIC.resolve():
-                    os.kill(rank, signal.SIGKILL if ending == "killed" else signal.SIGTERM)
+            signal_all(ranks_of(job, TRAFFIC),
+                       signal.SIGKILL if ending == "killed" else signal.SIGTERM)
             finish(job)
         (exchange,) = profile(tmp_path).ok().summary["exchanges"]
         assert exchange["count"] > 3 and messages(exchange) == ring(3)

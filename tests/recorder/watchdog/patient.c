@@ -47,7 +47,8 @@ SCENARIO(late_sender) {
 }
 
 static void* send_after_child(void* unused) {
-  if (system("until test -e release; do sleep 0.1; done") != 0) abort();
+  /* The child must not outlive a job that is stopped. */
+  if (system("until test -e release; do sleep 0.1; kill -0 $PPID || exit; done") != 0) abort();
   if (!hung) post(1, other, 0, WORLD);
   return unused;
 }

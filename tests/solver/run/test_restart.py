@@ -8,13 +8,13 @@ import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import h5py
 import pytest
 
 from common import ADVECTION, BUMP, FOR_EVER, HERE, WAVE, message, sets
-from launch import SELVAGE, descendants, finish, run, selvage, start, wait_until
+from launch import (SELVAGE, descendants, finish, ranks_of, run, selvage, signal_all, start,
+                    wait_until)
 
 
 def solve(case, folder, *flags, ranks=None, **settings):
@@ -61,10 +61,6 @@ def test_a_finished_run_restarts_to_itself_and_not_to_an_earlier_end(tmp_path):
     assert "past the end" in message(solve(ADVECTION, tmp_path, "--restart", time__end=0.5), 2)
 
 
-def ranks_of(job):
-    return [pid for pid in descendants(job.pid) if Path(f"/proc/{pid}/exe").samefile(SELVAGE)]
-
-
 def test_a_restart_needs_a_checkpoint(tmp_path):
     assert "no checkpoint" in message(solve(ADVECTION, tmp_path, "--restart", ranks=2), 2)
 
@@ -91,8 +87,7 @@ def test_sigterm_stops_the_run_with_a_checkpoint(targets, tmp_path):
     job = start(SELVAGE, "run", ADVECTION, *sets(FOR_EVER), "--summary", "stop.json", cwd=tmp_path,
                 ranks=3)
     wait_until((tmp_path / "out/history.csv").exists, job)
-    for pid in ranks_of(job)[targets]:
-        os.kill(pid, signal.SIGTERM)
+    signal_all(ranks_of(job)[targets], signal.SIGTERM)
     assert "selvage:" not in finish(job).ok().stderr
     summary = json.loads((tmp_path / "stop.json").read_text())
     assert not summary["finished"] and summary["ended_by"] == "signal"
@@ -113,8 +108,7 @@ def test_a_killed_job_has_a_checkpoint_by_the_clock(tmp_path):
     job = start(SELVAGE, "run", ADVECTION, *sets({**FOR_EVER, "output.checkpoint_interval": 0.05}),
                 cwd=tmp_path, ranks=2)
     wait_until((tmp_path / "out/checkpoint.h5").exists, job)
-    for pid in ranks_of(job):
-        os.kill(pid, signal.SIGKILL)
+    signal_all(ranks_of(job), signal.SIGKILL)
     assert finish(job).code != 0
     with h5py.File(tmp_path / "out/checkpoint.h5") as file:
         step = int(file.attrs["step"])
@@ -126,13 +120,6 @@ def test_the_wall_limit_stops_the_run(tmp_path):
     summary = solve(ADVECTION, tmp_path, ranks=2, **FOR_EVER, time__wall_limit=0.6).ok().summary
     assert not summary["finished"] and summary["ended_by"] == "wall-limit" and summary["steps"] > 0
     expect_to_go_on(ADVECTION, tmp_path, summary["steps"])
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
 
 
 def test_fifty_kills(tmp_path):
@@ -148,9 +135,7 @@ def test_fifty_kills(tmp_path):
         wait_until(lambda: checkpoint.exists() and checkpoint.stat().st_mtime_ns != stamp, job)
         ranks = descendants(job.pid)
         time.sleep(chance.uniform(0, 0.03))
-        for pid in ranks:
-            if is_alive(pid):
-                os.kill(pid, signal.SIGKILL)
+        signal_all(ranks, signal.SIGKILL)
         assert finish(job).code != 0
         torn += any(tmp_path.glob("out/checkpoint.h5.*.partial"))
         with h5py.File(checkpoint) as file:
