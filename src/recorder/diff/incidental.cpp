@@ -121,10 +121,12 @@ Likelihood Timings::of_times(Both<double> times, bool plain) const {
 Likelihood Timings::follows_from_times(Both<double> values) {
   const double a = values[0];
   const double b = values[1];
-  // What has few bits is a multiple of any tick, so it can only go along with other timers.
+  // What has few bits is a multiple of any tick, so it can only go along with other timers. An
+  // exact mean has few too, but more than a single has.
   const int zeros =
       std::countr_zero(std::bit_cast<std::uint64_t>(a) | std::bit_cast<std::uint64_t>(b));
-  const Likelihood found = zeros > 20 ? Likelihood::possible : Likelihood::sure;
+  const Likelihood found =
+      zeros > (in_company_ ? 28 : 20) ? Likelihood::possible : Likelihood::sure;
   const Likelihood as_last_mean = of_times({a * divisor_, b * divisor_}, false);
   for (const Likelihood one : {as_last_mean, of_times({std::sqrt(a), std::sqrt(b)}, false),
                                of_times({a / 1e3, b / 1e3}, false)}) {

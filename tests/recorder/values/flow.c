@@ -273,6 +273,16 @@ SCENARIO(late_clock) {
   }
 }
 
+// A division by 16 is exact, so the mean keeps the few bits that the clock's rounding has left.
+SCENARIO(exact_mean) {
+  const double first = MPI_Wtime(), origin = 3600;
+  usleep(300);
+  double total = MPI_Wtime() - first;
+  double mean = (origin + (MPI_Wtime() - first) - origin) / 16;
+  MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_DOUBLE, MPI_MAX, WORLD);
+  MPI_Allreduce(MPI_IN_PLACE, &mean, 1, MPI_DOUBLE, MPI_MAX, WORLD);
+}
+
 // Among so many, some take as many nanoseconds in both runs, and differ by rounding alone.
 SCENARIO(many_timers) {
   for (int step = 0; step < 20000; ++step) {

@@ -103,8 +103,9 @@ def test_a_fault_is_found_behind_the_rounding_of_another_build(run):
     assert leads_to(first, "sends right") and "call 6 there" in first["message"]
 
 
-def test_timers_are_known_whenever_their_clock_began(run):
-    runs = run("late_clock", ranks=2), run("late_clock", ranks=2, again=True)
+@pytest.mark.parametrize("scenario", ["late_clock", "exact_mean"])
+def test_timers_are_known_whenever_their_clock_began(run, scenario):
+    runs = run(scenario, ranks=2), run(scenario, ranks=2, again=True)
     assert "Set aside as times" in agreement(*runs)
 
 
