@@ -13,6 +13,8 @@ PROFILE = ("--profile", "--dir", "records")
 BRIEF = ("--seconds", 0.02, "--repeats", 7, "--sizes", "none")
 FEW = ("--strategies", "waitall-both,shared")
 STEPS = 40
+# Columns of a record's profile.
+PROGRAM, QUEUED, SITES, STRETCHES, STREAMS, STACKS = 1, 4, 7, 8, 9, 10
 HOSTILE = "<script>alert('&amp;')</script>\"\x1b[2J"
 
 

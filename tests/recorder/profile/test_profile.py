@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 from launch import SELVAGE, finish, ranks_of, run, signal_all, wait_until
-from profiling import (HOSTILE, JACOBI, PROFILE, STEPS, TRAFFIC, expected_messages, messages,
-                       profile, read_records, record, ring, text_in_browser, write_records)
+from profiling import (HOSTILE, JACOBI, PROFILE, PROGRAM, STACKS, STEPS, STREAMS, STRETCHES,
+                       TRAFFIC, expected_messages, messages, profile, read_records, record, ring,
+                       text_in_browser, write_records)
 from watching import Job, watch
 
-# Columns of a record's profile, and of its streams.
-PROGRAM, STRETCHES, STREAMS, STACKS = 1, 8, 9, 10
+# A column of a stream.
 PEER = 2
 
 

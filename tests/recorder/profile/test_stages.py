@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import pytest
-from profiling import PROFILE, messages, profile, read_records, write_records
+from profiling import (PROFILE, QUEUED, SITES, STRETCHES, messages, profile, read_records,
+                       write_records)
 from watching import watch
 
 STEPS = 48
 SOURCE = Path(__file__).with_name("stages.c").read_text().splitlines()
-# Columns of a record's profile, and of its sites.
-QUEUED, SITES, STRETCHES = 4, 7, 8
+# Columns of a site and of a stretch, which share COURSE.
 TIME, USUAL_TIME, COURSE = 1, 2, 6
 PASSES, WORK = 3, 4
 
